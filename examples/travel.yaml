@@ -1,0 +1,53 @@
+format: 1
+key: travel
+title: {en: Travel request, fr: Demande de déplacement}
+description:
+  en: Ask your manager to approve a trip. Above €500, the finance office checks it too.
+  fr: Faites approuver un déplacement par votre responsable. Au-delà de 500 €, le service financier le vérifie aussi.
+start: request
+applicant: request.email
+withdrawable: true
+steps:
+  request:
+    title: {en: Your request, fr: Votre demande}
+    show: [manager.comment]
+    form:
+      - {name: email, type: email, autocomplete: email, label: {en: Your email, fr: Votre courriel}}
+      - {name: manager, type: email, label: {en: Your manager’s email, fr: Courriel de votre responsable}}
+      - {name: destination, label: {en: Destination, fr: Destination}}
+      - {name: amount, type: decimal, min: 0, label: {en: Estimated cost in euros, fr: Coût estimé en euros}}
+    next:
+      - manager
+      - {to: finance, when: request.amount > 500}
+  manager:
+    title: {en: Manager’s decision, fr: Décision du responsable}
+    status: {en: Under review, fr: En cours d’examen}
+    assign: {email: "{{ request.manager }}"}
+    show: [request]
+    form:
+      - {name: comment, type: textarea, required: [revise, reject], label: {en: Comment, fr: Commentaire}}
+    outcomes:
+      approve: {en: Approve, fr: Approuver}
+      revise: {en: Send back, fr: Renvoyer pour correction}
+      reject: {en: Refuse, fr: Refuser}
+    timeouts:
+      - {after: 3d, do: remind, every: 1d, times: 2}
+      - {after: 10d, do: resume, outcome: reject}
+    next:
+      - {to: request, when: manager.outcome == "revise", withdraw: true}
+      - {to: refused, when: manager.outcome == "reject", withdraw: true}
+      - {to: accepted, else: true}
+  finance:
+    title: {en: Budget check, fr: Contrôle budgétaire}
+    assign: {email: finance@example.org}
+    show: [request.destination, request.amount]
+    outcomes:
+      checked: {en: The budget allows it, fr: Le budget le permet}
+    next: accepted
+  accepted:
+    title: {en: Accepted, fr: Acceptée}
+    join: all
+    status: {en: Accepted, fr: Acceptée}
+  refused:
+    title: {en: Refused, fr: Refusée}
+    status: {en: Refused, fr: Refusée}

@@ -1,0 +1,92 @@
+"""What the engine decides. The caller stores all of it in one transaction, or none."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from portal.engine.state import Answer, Case, Incident, Token
+from portal.workflow.model import Call
+from portal.workflow.values import Answers
+
+
+@dataclass(frozen=True)
+class Event:
+    """`personal` is kept beside the signed chain, so that it can be erased."""
+
+    type: str
+    data: dict[str, Any] = field(default_factory=dict)
+    personal: dict[str, Any] = field(default_factory=dict)
+    answer: int | None = None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Something to do outside the case, after the commit."""
+
+    token: int
+
+
+@dataclass(frozen=True)
+class Invite(Effect):
+    """Tell a task's people about it: all of them, or the one at this place among its recipients."""
+
+    is_reminder: bool = False
+    recipient: int | None = None
+
+
+@dataclass(frozen=True)
+class Audience:
+    addresses: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Escalate(Effect):
+    to: Audience
+
+
+@dataclass(frozen=True)
+class SendMessage(Effect):
+    to: Audience
+    subject: dict[str, str]
+    body: dict[str, str]
+    documents: tuple[int, ...]  # the answers that hold them
+
+
+@dataclass(frozen=True)
+class SendReceipt(Effect):
+    pass
+
+
+@dataclass(frozen=True)
+class RunAction(Effect):
+    call: Call
+    body: Answers | None = None  # for a webhook
+    timeout: int | None = None
+
+
+@dataclass(frozen=True)
+class StartChild(Effect):
+    key: str
+    answers: Answers
+
+
+@dataclass(frozen=True)
+class CancelChild(Effect):
+    pass
+
+
+@dataclass(frozen=True)
+class Changes:
+    case: Case
+    created: list[Token]
+    updated: list[tuple[Token, Token]]  # before, after
+    answers: list[Answer]
+    opened: list[Incident]
+    closed: list[int]
+    events: list[Event]
+    effects: list[Effect]
+
+    @property
+    def tokens(self) -> dict[int, Token]:
+        """Each token that is new or different, as it now is."""
+        return {token.number: token for token in (*self.created, *(after for _, after in self.updated))}

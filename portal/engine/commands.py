@@ -1,0 +1,212 @@
+"""The engine's entry point, and the commands that move a case in the ordinary way."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import ClassVar
+
+from portal.durations import Calendar
+from portal.engine import movement, people, timeouts, work
+from portal.engine.changes import Changes, Event, SendReceipt
+from portal.engine.run import Run
+from portal.engine.state import CaseState, Phase, Snapshot, Token, TokenState, Trouble
+from portal.errors import NotFound, Stale
+from portal.i18n import Message
+from portal.workflow import model
+from portal.workflow.evaluation import evaluate
+from portal.workflow.operations import ExpressionError
+from portal.workflow.problems import suggesting
+from portal.workflow.values import Answers
+
+
+class Command:
+    needs_running_case: ClassVar[bool] = True
+
+    def apply(self, run: Run) -> None:
+        """Check that what the caller saw still holds, or raise Stale; then make the first move."""
+        raise NotImplementedError
+
+
+def decide(
+    workflow: model.Workflow, snapshot: Snapshot, command: Command, now: datetime, calendar: Calendar
+) -> Changes:
+    """Raises a Refusal, or returns everything that the command changes."""
+    if command.needs_running_case and snapshot.case.state is not CaseState.RUNNING:
+        raise Stale(Message("This case has ended."))
+    run = Run(workflow, snapshot, now, calendar)
+    command.apply(run)
+    movement.settle(run)
+    return run.changes()
+
+
+def working_token(run: Run, number: int, generation: int | None = None) -> Token:
+    """The token, if it is still parked on its step's work, for the same people."""
+    token = run.find(number)
+    if not token or token.phase is not Phase.WORK or token.state not in (TokenState.PARKED, TokenState.ACTIVE):
+        raise Stale(Message("This task is no longer open."))
+    if generation is not None and generation != token.generation:
+        raise Stale(Message("This task has been given to someone else."))
+    return token
+
+
+def open_task(run: Run, number: int, generation: int | None = None) -> Token:
+    token = working_token(run, number, generation)
+    if not run.step(token).task:
+        raise Stale(Message("This task is no longer open."))
+    return token
+
+
+def note_applicant(run: Run, token: Token) -> None:
+    """Follow the answer that names the applicant, so that a corrected address gets the receipt and later tasks."""
+    expression = run.workflow.applicant
+    if expression and token.step in expression.names:
+        with suppress(ExpressionError):
+            address = people.usable_address(evaluate(expression, run.scope(token)))
+            if address and address != run.case.applicant:
+                run.case = replace(run.case, applicant=address)
+                run.effects.append(SendReceipt(token.number))
+
+
+@dataclass(frozen=True)
+class Start(Command):
+    answers: Answers
+    by_applicant: bool = True
+    initiator: str | None = None  # if someone other than the applicant, or a program, starts it
+
+    def apply(self, run: Run) -> None:
+        run.applicant_is_here = self.by_applicant
+        signed_in = run.case.applicant
+        token = run.write(movement.visit(run, run.workflow.start, None), self.answers, "case.started")
+        note_applicant(run, token)
+        if signed_in and signed_in == run.case.applicant:
+            run.effects.append(SendReceipt(token.number))
+        run.events[0].personal["initiator"] = self.initiator or signed_in or run.case.applicant
+        step = run.step(token)
+        if step.task and not step.for_each:
+            with suppress(ExpressionError):
+                movement.show_status(run, token)
+            run.queue(token, Phase.LEAVE)
+        else:
+            run.queue(token, Phase.ENTER)
+
+
+@dataclass(frozen=True)
+class Resume(Command):
+    """A person answers a task. `answers` are already validated, and hold the outcome if there is one."""
+
+    token: int
+    answers: Answers
+    generation: int | None = None
+    by_applicant: bool = False
+    claimant: int | None = None  # the staff member who answers, if the task came to them through a role
+
+    def apply(self, run: Run) -> None:
+        token = open_task(run, self.token, self.generation)
+        if self.claimant and token.claimed_by not in (None, self.claimant):
+            raise Stale(Message("Someone else has claimed this task."))
+        run.applicant_is_here = self.by_applicant
+        work.finish(run, token, self.answers, "task.resumed")
+        note_applicant(run, token)
+
+
+@dataclass(frozen=True)
+class Finish(Command):
+    """An action, a webhook or a child case gives its result."""
+
+    token: int
+    answers: Answers
+    generation: int | None = None
+
+    def apply(self, run: Run) -> None:
+        work.finish(run, working_token(run, self.token, self.generation), self.answers, "step.finished")
+
+
+@dataclass(frozen=True)
+class GiveUp(Command):
+    """Outside work has used up its attempts. If it was a timeout's action, the task itself stays open."""
+
+    token: int
+    reason: Message
+    generation: int | None = None
+    timeout: int | None = None
+
+    def apply(self, run: Run) -> None:
+        if self.timeout is None:
+            run.halt(working_token(run, self.token, self.generation), Trouble.ACTION, self.reason)
+        else:
+            run.report(working_token(run, self.token), Trouble.TIMEOUT, self.reason, self.timeout)
+
+
+@dataclass(frozen=True)
+class ReportUnreachable(Command):
+    """A task's mail cannot be delivered, or its role has no member."""
+
+    token: int
+    reason: Message
+    generation: int | None = None
+
+    def apply(self, run: Run) -> None:
+        token = open_task(run, self.token, self.generation)
+        known = [incident.message for incident in run.open_incidents() if incident.token == token.number]
+        if str(self.reason) not in map(str, known):
+            run.report(token, Trouble.NOBODY, self.reason)
+
+
+@dataclass(frozen=True)
+class SendSignal(Command):
+    name: str
+    data: Answers = field(default_factory=dict)
+
+    def apply(self, run: Run) -> None:
+        awaited = {
+            step.name: step.work.name for step in run.workflow.steps.values() if isinstance(step.work, model.Signal)
+        }
+        if self.name not in awaited.values():
+            unknown = Message("No step of this workflow waits for the signal “%(name)s”.", name=self.name)
+            raise NotFound(suggesting(unknown, self.name, awaited.values()))
+        parked = [t for t in run.live_tokens() if t.state is TokenState.PARKED and awaited.get(t.step) == self.name]
+        kept = None if parked else run.store("", 0, self.data)
+        run.events.append(Event("signal.received", {"name": self.name}, answer=kept))
+        if kept:
+            run.case = replace(run.case, signals={**run.case.signals, self.name: kept})
+        for token in parked:
+            work.finish(run, token, self.data, "step.finished")
+
+
+@dataclass(frozen=True)
+class ClaimDeadline(Command):
+    """Fire a deadline, if it still has the value that was read and is due."""
+
+    token: int
+    seen: datetime
+
+    def apply(self, run: Run) -> None:
+        token = run.find(self.token)
+        if not token or token.deadline != self.seen:
+            raise Stale(Message("This deadline has changed."))
+        if self.seen > run.now:
+            raise Stale(Message("This deadline is not due yet."))
+        step = run.workflow.steps.get(token.step)
+        if step and all(timer.timeout is None or timer.timeout < len(step.timeouts) for timer in token.timers):
+            timeouts.fire_earliest(run, token)
+        else:
+            run.record("deadline.cleared", run.update(token, timers=()))
+
+
+@dataclass(frozen=True)
+class Recover(Command):
+    """Makes no move of its own: joins are asked again, and a case with no live token completes."""
+
+    def apply(self, run: Run) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Record(Command):
+    """Adds an event to the trail, of an ended case too."""
+
+    event: Event
+    needs_running_case = False
+
+    def apply(self, run: Run) -> None:
+        run.events.append(self.event)

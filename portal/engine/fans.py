@@ -1,0 +1,76 @@
+"""for_each: one token per item, gathered again by a fan token that counts them."""
+
+from portal.engine.run import Run
+from portal.engine.state import Phase, Token, TokenState, Trouble
+from portal.i18n import Message
+from portal.workflow import limits
+from portal.workflow.evaluation import evaluate, holds
+from portal.workflow.expressions import Expression
+from portal.workflow.operations import entries
+from portal.workflow.values import Answers, Value
+
+
+def spread(run: Run, token: Token, for_each: Expression) -> None:
+    items = entries(evaluate(for_each, run.scope(token)))
+    if len(items) > limits.FOR_EACH_WIDTH:
+        too_many = Message(
+            "The list has %(count)s items; the limit is %(limit)s.", count=len(items), limit=limits.FOR_EACH_WIDTH
+        )
+        run.halt(token, Trouble.EXPRESSION, too_many)
+    elif not items and not run.step(token).allow_empty:
+        run.halt(token, Trouble.EMPTY, Message("“%(source)s” gives an empty list.", source=for_each.source))
+    else:
+        fan = run.update(token, state=TokenState.WAITING, phase=Phase.GATHER, remaining=0)
+        for item in items:
+            add_item(run, fan, item)
+        if not items:
+            go_on(run, fan)
+
+
+def add_item(run: Run, fan: Token, item: Value) -> None:
+    fan = run[fan.number]
+    run.update(fan, remaining=(fan.remaining or 0) + 1)
+    inherited = {"lineage": fan.lineage, "sees": fan.sees, "previous": fan.previous}
+    run.ready.append(run.create(fan.step, Phase.ENTER, fan=fan.number, item=item, **inherited).number)
+
+
+def count_out(run: Run, item: Token) -> None:
+    """An item has ended: its fan looks again at whether to go on."""
+    assert item.fan
+    fan = run[item.fan]
+    fan = run.update(fan, remaining=(fan.remaining or 0) - 1)
+    if fan.state is TokenState.WAITING:
+        run.queue(fan, Phase.GATHER)
+
+
+def gather(run: Run, fan: Token) -> None:
+    step = run.step(fan)
+    if fan.remaining:
+        is_settled = step.until and holds(
+            step.until, run.scope(fan).with_names({"remaining": fan.remaining, step.name: _answers(run, fan)})
+        )
+        if not is_settled:
+            run.update(fan, state=TokenState.WAITING)
+            return
+    elif not step.allow_empty and not any(item.state is TokenState.DONE for item in run.items(fan)):
+        run.halt(fan, Trouble.EMPTY, Message("Every task of this step was withdrawn."))
+        return
+    go_on(run, fan)
+
+
+def go_on(run: Run, fan: Token) -> None:
+    answers = _answers(run, fan)
+    for item in run.items(fan):
+        if item.is_live and item.phase is Phase.LEAVE:
+            run.end(item)
+        run.withdraw(item)
+    run.queue(run.write(run.update(fan, remaining=0), answers, "items.gathered"), Phase.LEAVE)
+
+
+def _answers(run: Run, fan: Token) -> list[Answers]:
+    """In item order. An item that was withdrawn has no entry, so it counts as no answer."""
+    finished = [item for item in run.items(fan) if item.phase is Phase.LEAVE and item.state is not TokenState.WITHDRAWN]
+    written = {
+        answer.number: answer.values for answer in run.answers([item.answer for item in finished if item.answer])
+    }
+    return [written[item.answer] if item.answer else {"item": item.item} for item in finished]

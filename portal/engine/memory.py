@@ -1,0 +1,79 @@
+"""A case held in memory, on a virtual clock: the same engine, for checking, scenarios and trying a draft."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from portal.durations import Calendar
+from portal.engine.changes import Changes, Effect, Event
+from portal.engine.commands import ClaimDeadline, Command, decide
+from portal.engine.migration import Migrate
+from portal.engine.scopes import scope_of
+from portal.engine.state import Answer, Case, Incident, Token, TokenState
+from portal.workflow.evaluation import Scope
+from portal.workflow.model import Workflow
+
+
+class MemoryCase:
+    def __init__(
+        self, workflow: Workflow, now: datetime, calendar: Calendar | None = None, language: str = "en"
+    ) -> None:
+        self.workflow, self.now, self.calendar = workflow, now, calendar or Calendar()
+        self.case = Case("TEST-CASE", language)
+        self.tokens: dict[int, Token] = {}
+        self.written: dict[int, Answer] = {}
+        self.incidents: dict[int, Incident] = {}
+        self.events: list[Event] = []
+        self.effects: list[Effect] = []
+
+    def run(self, command: Command) -> Changes:
+        changes = decide(self.workflow, self, command, self.now, self.calendar)
+        self.case = changes.case
+        self.tokens |= changes.tokens
+        self.written |= {answer.number: answer for answer in changes.answers}
+        self.incidents |= {incident.number: incident for incident in changes.opened}
+        for number in changes.closed:
+            del self.incidents[number]
+        self.events += changes.events
+        self.effects += changes.effects
+        if isinstance(command, Migrate):
+            self.workflow = command.target
+        return changes
+
+    def advance_to(self, moment: datetime, most_deadlines: int = 10_000) -> None:
+        """Let time pass, firing each deadline at its own moment."""
+        for _ in range(most_deadlines):
+            due = [(token.deadline, token.number) for token in self.tokens.values() if token.deadline]
+            if not due or min(due)[0] > moment:
+                break
+            deadline, number = min(due)
+            self.now = max(self.now, deadline)
+            self.run(ClaimDeadline(number, deadline))
+        self.now = max(self.now, moment)
+
+    def fork(self) -> "MemoryCase":
+        twin = copy.copy(self)
+        twin.tokens, twin.written, twin.incidents = dict(self.tokens), dict(self.written), dict(self.incidents)
+        twin.events, twin.effects = list(self.events), list(self.effects)
+        return twin
+
+    def in_state(self, state: TokenState) -> list[Token]:
+        return [token for token in self.tokens.values() if token.state is state]
+
+    def scope(self, token: Token) -> Scope:
+        return scope_of(self.workflow, self.case, token, self.written.__getitem__, self.calendar.today(self.now))
+
+    def branches(self) -> Iterable[Token]:
+        return [token for token in self.tokens.values() if token.is_live and not token.fan]
+
+    def items(self, fan: int) -> Iterable[Token]:
+        return [token for token in self.tokens.values() if token.fan == fan]
+
+    def token(self, number: int) -> Token | None:
+        return self.tokens.get(number)
+
+    def answers(self, numbers: Iterable[int]) -> Mapping[int, Answer]:
+        return {number: self.written[number] for number in numbers}
+
+    def open_incidents(self) -> Iterable[Incident]:
+        return self.incidents.values()

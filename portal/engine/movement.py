@@ -1,0 +1,127 @@
+"""Moves tokens until each one has parked, is waiting or has ended."""
+
+from collections import Counter
+from dataclasses import replace
+
+from portal.engine import fans, joins, work
+from portal.engine.changes import Event, SendMessage
+from portal.engine.run import Run
+from portal.engine.state import CaseState, Phase, Token, TokenState, Trouble
+from portal.i18n import Message
+from portal.workflow import limits
+from portal.workflow.evaluation import holds
+from portal.workflow.model import Flow
+from portal.workflow.operations import ExpressionError
+
+
+def settle(run: Run) -> None:
+    moves = 0
+    while run.case.state is CaseState.RUNNING and (run.ready or joins.ask_all(run)):
+        token = run[run.ready.popleft()]
+        if token.state is not TokenState.ACTIVE:
+            continue
+        # A fan counts for more than one step, so that a loop over wide lists is stopped early too.
+        moves += (token.phase is Phase.ENTER) * (1 if token.fan else 20)
+        if token.phase is Phase.ENTER and moves > 20 * limits.STEPS_WITHOUT_WAITING:
+            _stop_runaway(run, token)
+            continue
+        try:
+            _MOVES[token.phase](run, token)
+        except ExpressionError as error:
+            run.halt(run.update(token, phase=token.phase), Trouble.EXPRESSION, error.message)
+    if run.case.state is CaseState.RUNNING:
+        joins.report_stall(run)
+        if not run.branches():
+            _complete(run)
+
+
+def _stop_runaway(run: Run, token: Token) -> None:
+    """A step that sent its message on every turn of the loop sends it once."""
+    turns = Counter[tuple[str, str]]()
+
+    def is_repeat(message: SendMessage) -> bool:
+        turns[key := (run[message.token].step, repr(message.to))] += 1
+        return turns[key] > 1
+
+    run.effects[:] = [effect for effect in run.effects if not (isinstance(effect, SendMessage) and is_repeat(effect))]
+    endless = Message("The case went through %(limit)s steps without waiting.", limit=limits.STEPS_WITHOUT_WAITING)
+    run.halt(token, Trouble.LOOP, endless)
+
+
+def visit(run: Run, step: str, source: Token | None) -> Token:
+    """A new token on a step. At a join it has only arrived: the visit begins when the join fires."""
+    lineage = source.lineage if source else {}
+    inherited = {"sees": source.sees, "late_for": source.late_for} if source else {}
+    if source and run.workflow.steps[step].join:
+        return run.create(step, Phase.JOIN, lineage=lineage, **inherited)
+    token = run.create(step, Phase.ENTER, previous=lineage.get(step), **inherited)
+    return run.update(token, lineage={**lineage, step: token.number})
+
+
+def _enter(run: Run, token: Token) -> None:
+    step = run.step(token)
+    if step.status and not token.fan:
+        show_status(run, token)
+    if step.for_each and not token.fan:
+        fans.spread(run, token, step.for_each)
+    else:
+        work.begin(step.work, run, run.update(token, phase=Phase.WORK))
+
+
+def _leave(run: Run, token: Token) -> None:
+    if token.fan:
+        run.end(token)
+        fans.count_out(run, token)
+        return
+    flows = _flows_taken(run, token)
+    if run.step(token).flows and not flows:
+        run.halt(token, Trouble.DEAD_END, Message("None of this step’s flows can be taken."))
+        return
+    for flow in flows:
+        for other in run.branches() if flow.withdraw else ():
+            if other.number != token.number and (flow.withdraw is True or other.step in (flow.withdraw or ())):
+                run.withdraw(other)
+    run.end(token)
+    run.ready.extend(visit(run, flow.to, token).number for flow in flows)
+
+
+def _flows_taken(run: Run, token: Token) -> list[Flow]:
+    step, scope = run.step(token), run.scope(token)
+    if step.takes_first:
+        first = next((flow for flow in step.flows if not flow.is_else and holds(flow.when, scope)), None)
+        return [first] if first else [flow for flow in step.flows if flow.is_else][:1]
+    held = [flow for flow in step.flows if flow.when and holds(flow.when, scope)]
+    return [flow for flow in step.flows if (not held if flow.is_else else not flow.when or flow in held)]
+
+
+_MOVES = {Phase.JOIN: joins.arrive, Phase.ENTER: _enter, Phase.GATHER: fans.gather, Phase.LEAVE: _leave}
+
+
+def show_status(run: Run, token: Token | None) -> None:
+    """Show the status of the token's step, or none."""
+    text = run.step(token).status if token else None
+    status = text.in_every_language(run.scope(token)) if text and token else None
+    if status != run.case.status:
+        run.case = replace(run.case, status=status)
+        quotes_answers = text and any(text.expressions)
+        parts = {"personal" if quotes_answers else "data": {"status": status}}
+        run.events.append(Event("case.status", answer=None, **parts))
+
+
+def _complete(run: Run) -> None:
+    last = run.last_ended
+    try:
+        show_status(run, last if last and last.state is TokenState.DONE else None)
+    except ExpressionError:
+        show_status(run, None)
+    run.case = replace(run.case, state=CaseState.COMPLETED)
+    run.events.append(Event("case.completed", {"step": last.step} if last else {}))
+
+
+def stop(run: Run, state: CaseState) -> None:
+    """Cancel or fail the whole case."""
+    run.events.append(Event(f"case.{state}"))
+    for token in run.branches():
+        run.withdraw(token)
+    show_status(run, None)
+    run.case = replace(run.case, state=state)

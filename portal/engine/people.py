@@ -1,0 +1,75 @@
+"""Who a task or a message goes to."""
+
+import re
+from collections.abc import Iterable
+
+from portal.engine.changes import Audience, Invite
+from portal.engine.run import Run
+from portal.engine.state import Token, Trouble
+from portal.i18n import Message
+from portal.workflow import limits
+from portal.workflow.model import Assign
+from portal.workflow.operations import ExpressionError, describe
+from portal.workflow.values import Value
+
+_ADDRESS = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[^\W_][\w-]*(\.[\w-]+)*")
+
+
+def usable_address(value: Value) -> str | None:
+    text = value.strip().lower() if isinstance(value, str) else ""
+    return text if len(text) <= 254 and _ADDRESS.fullmatch(text) else None
+
+
+def _written_addresses(run: Run, token: Token, assign: Assign) -> list[Value]:
+    if assign.is_applicant:
+        return [run.case.applicant]
+    values = [text.value(run.case.language, run.scope(token)) for text in assign.emails or ()]
+    return [entry for value in values for entry in (value if isinstance(value, list) else [value])]
+
+
+def _sort_out(written: list[Value]) -> tuple[tuple[str, ...], Message | None]:
+    """The usable addresses, and what is wrong with the others. A blank optional answer is not wrong."""
+    given = [value for value in written if value not in (None, "")]
+    usable = tuple(dict.fromkeys(filter(None, map(usable_address, given))))
+    if len(usable) > limits.RECIPIENTS:
+        return (), Message("A step can be sent to %(limit)s addresses at most.", limit=limits.RECIPIENTS)
+    unusable = [describe(value) for value in given if not usable_address(value)]
+    return usable, Message("%(value)s is not an email address.", value=", ".join(unusable[:5])) if unusable else None
+
+
+def audience(run: Run, token: Token, assigns: Iterable[Assign]) -> Audience:
+    """Raises ExpressionError if a message could not reach everyone that it names."""
+    assigns = list(assigns)
+    addresses, wrong = _sort_out([value for assign in assigns for value in _written_addresses(run, token, assign)])
+    roles = tuple(assign.role for assign in assigns if assign.role)
+    if wrong or not (addresses or roles):
+        raise ExpressionError(wrong or Message("There is nobody to send this message to."))
+    return Audience(addresses, roles)
+
+
+def assign_task(run: Run, token: Token, assign: Assign) -> None:
+    """Give a parked task to its people. If there are none it stays parked, and an incident says so."""
+    try:
+        addresses, wrong = _sort_out(_written_addresses(run, token, assign))
+    except ExpressionError as error:
+        addresses, wrong = (), error.message
+    # An applicant who has just pressed Send is led to the task and needs no address.
+    reachable = addresses or assign.role or (assign.is_applicant and run.applicant_is_here)
+    hand_over(run, token, addresses, assign.role, for_applicant=assign.is_applicant)
+    if wrong or not reachable:
+        run.report(token, Trouble.NOBODY, wrong or Message("Nobody is assigned to this task."))
+
+
+def hand_over(run: Run, token: Token, addresses: tuple[str, ...], role: str | None, for_applicant: bool) -> None:
+    """Earlier links to the token die."""
+    token = run[token.number]
+    run.close_incidents(token, Trouble.NOBODY)
+    run.update(
+        token,
+        recipients=addresses,
+        role=role,
+        for_applicant=for_applicant,
+        claimed_by=None,
+        generation=token.generation + 1,
+    )
+    run.effects.append(Invite(token.number))

@@ -1,0 +1,173 @@
+"""One command's working copy of a case. It remembers what changed and decides nothing."""
+
+from collections import deque
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from portal.durations import Calendar
+from portal.engine.changes import CancelChild, Changes, Effect, Escalate, Event, Invite, RunAction, StartChild
+from portal.engine.scopes import scope_of
+from portal.engine.state import Answer, Incident, Phase, Snapshot, Token, TokenState, Trouble
+from portal.i18n import Message
+from portal.workflow.evaluation import Scope
+from portal.workflow.model import Child, Step, Workflow
+from portal.workflow.values import Value
+
+
+class Run:
+    def __init__(self, workflow: Workflow, snapshot: Snapshot, now: datetime, calendar: Calendar) -> None:
+        self.workflow, self.now, self.calendar = workflow, now, calendar
+        self.case = snapshot.case
+        self.ready: deque[int] = deque()
+        self.events: list[Event] = []
+        self.effects: list[Effect] = []
+        self.last_ended: Token | None = None
+        self.applicant_is_here = False
+        self._snapshot = snapshot
+        self._stored = {token.number: token for token in snapshot.branches()}
+        self._tokens = dict(self._stored)
+        self._branches = dict.fromkeys(self._stored)
+        self._items: dict[int, list[int]] = {}
+        self._loaded_fans: set[int] = set()
+        self._written: dict[int, Answer] = {}
+        self._opened: dict[int, Incident] = {}
+        self._closed: list[int] = []
+
+    def step(self, token: Token) -> Step:
+        return self.workflow.steps[token.step]
+
+    def find(self, number: int) -> Token | None:
+        if number not in self._tokens and (token := self._snapshot.token(number)):
+            self._stored[number] = self._tokens[number] = token
+        return self._tokens.get(number)
+
+    def __getitem__(self, number: int) -> Token:
+        return self.find(number) or self._tokens[number]
+
+    def branches(self) -> list[Token]:
+        return [self._tokens[number] for number in self._branches]
+
+    def items(self, fan: Token) -> list[Token]:
+        numbers = self._items.setdefault(fan.number, [])
+        if fan.number in self._stored and fan.number not in self._loaded_fans:
+            self._loaded_fans.add(fan.number)
+            for token in self._snapshot.items(fan.number):
+                self._stored.setdefault(token.number, token)
+                self._tokens.setdefault(token.number, token)
+                numbers.append(token.number)
+        return [self._tokens[number] for number in sorted(numbers)]
+
+    def live_tokens(self) -> list[Token]:
+        branches = self.branches()
+        return branches + [item for fan in branches if fan.is_fan for item in self.items(fan) if item.is_live]
+
+    def next_number(self) -> int:
+        self.case = replace(self.case, next_number=self.case.next_number + 1)
+        return self.case.next_number - 1
+
+    def create(self, step: str, phase: Phase, **details: Any) -> Token:
+        token = Token(self.next_number(), step, TokenState.ACTIVE, phase, self.now, **details)
+        self._tokens[token.number] = token
+        if token.fan:
+            self._items.setdefault(token.fan, []).append(token.number)
+        else:
+            self._branches[token.number] = None
+        return token
+
+    def update(self, token: Token, **details: Any) -> Token:
+        self._tokens[token.number] = token = replace(self._tokens[token.number], **details)
+        return token
+
+    def queue(self, token: Token, phase: Phase) -> None:
+        self.update(token, state=TokenState.ACTIVE, phase=phase, timers=())
+        self.ready.append(token.number)
+
+    def end(self, token: Token, state: TokenState = TokenState.DONE) -> None:
+        self.close_incidents(token)
+        self.last_ended = self.update(token, state=state, timers=(), ended_at=self.now)
+        self._branches.pop(token.number, None)
+
+    def withdraw(self, token: Token) -> None:
+        if not (token := self[token.number]).is_live:
+            return
+        for item in self.items(token) if token.is_fan else ():
+            self.withdraw(item)
+        self.abandon_child(token)
+        self.end(token, TokenState.WITHDRAWN)
+
+    def abandon_child(self, token: Token) -> None:
+        step = self.workflow.steps.get(token.step)
+        if token.phase is Phase.WORK and step and isinstance(step.work, Child):
+            self.effects.append(CancelChild(token.number))
+
+    def answers(self, numbers: list[int]) -> list[Answer]:
+        stored = self._snapshot.answers([number for number in numbers if number not in self._written])
+        return [self._written.get(number) or stored[number] for number in numbers]
+
+    def scope(self, token: Token) -> Scope:
+        def answer(number: int) -> Answer:
+            return self.answers([number])[0]
+
+        return scope_of(self.workflow, self.case, self[token.number], answer, self.calendar.today(self.now))
+
+    def store(self, step: str, token: int, values: Value) -> int:
+        """The caller must record an event that names this answer, or the trail would not cover it."""
+        number = self.next_number()
+        self._written[number] = Answer(number, step, token, values)
+        return number
+
+    def write(self, token: Token, values: Value, event: str, **data: Any) -> Token:
+        """File a token's answers under its step, where its branch will see them."""
+        token = self[token.number]
+        number = self.store(token.step, token.number, {**values, "item": token.item} if token.fan else values)
+        self.events.append(Event(event, {"step": token.step, "token": token.number, **data}, answer=number))
+        return self.update(token, answer=number, sees=token.sees if token.fan else {**token.sees, token.step: number})
+
+    def record(self, event: str, token: Token, personal: dict[str, Any] | None = None, **data: Any) -> None:
+        self.events.append(Event(event, {"step": token.step, "token": token.number, **data}, personal or {}))
+
+    def open_incidents(self) -> list[Incident]:
+        every = (*self._snapshot.open_incidents(), *self._opened.values())
+        return [incident for incident in every if incident.number not in self._closed]
+
+    def report(self, token: Token, trouble: Trouble, message: Message, timeout: int | None = None) -> None:
+        """Open an incident and leave the token as it is."""
+        incident = Incident(self.next_number(), token.number, token.step, trouble, message, timeout)
+        self._opened[incident.number] = incident
+        self.update(token, has_incident=True)
+        self.record("incident.opened", token, incident=incident.number, trouble=trouble.value)
+
+    def halt(self, token: Token, trouble: Trouble, message: Message) -> None:
+        """Stop this branch until someone resolves the incident. Its siblings go on."""
+        self.report(self.update(token, state=TokenState.ERROR, timers=()), trouble, message)
+
+    def close_incident(self, incident: Incident) -> None:
+        self._closed.append(incident.number)
+        others = any(other.token == incident.token for other in self.open_incidents())
+        self.update(self[incident.token], has_incident=others)
+
+    def close_incidents(self, token: Token, trouble: Trouble | None = None) -> None:
+        for incident in self.open_incidents() if self[token.number].has_incident else ():
+            if incident.token == token.number and trouble in (None, incident.trouble):
+                self.close_incident(incident)
+
+    def changes(self) -> Changes:
+        tokens, stored = self._tokens, self._stored
+        return Changes(
+            case=self.case,
+            created=[token for number, token in tokens.items() if number not in stored],
+            updated=[(before, tokens[number]) for number, before in stored.items() if tokens[number] != before],
+            answers=list(self._written.values()),
+            opened=list(self._opened.values()),
+            closed=self._closed,
+            events=self.events,
+            effects=[effect for effect in self.effects if self._is_still_wanted(effect)],
+        )
+
+    def _is_still_wanted(self, effect: Effect) -> bool:
+        """A token can park and be withdrawn within one command: then nobody needs to hear of it."""
+        needs_token = isinstance(effect, Invite | Escalate | StartChild) or (
+            isinstance(effect, RunAction) and effect.timeout is None
+        )
+        return not needs_token or self[effect.token].is_live

@@ -1,0 +1,151 @@
+"""What the engine knows of a case. Tokens, answers and incidents take their numbers from one counter per case."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Protocol
+
+from portal.i18n import Message
+from portal.workflow.values import Value
+
+
+class CaseState(StrEnum):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class TokenState(StrEnum):
+    ACTIVE = "active"
+    PARKED = "parked"
+    WAITING = "waiting"
+    DONE = "done"
+    WITHDRAWN = "withdrawn"
+    ERROR = "error"
+
+
+LIVE = (TokenState.ACTIVE, TokenState.PARKED, TokenState.WAITING, TokenState.ERROR)
+
+
+class Phase(StrEnum):
+    """How far a token is through its step, which is where a retry picks it up."""
+
+    JOIN = "join"
+    ENTER = "enter"
+    WORK = "work"
+    GATHER = "gather"
+    LEAVE = "leave"
+
+
+@dataclass(frozen=True)
+class Timer:
+    due: datetime
+    timeout: int | None = None  # its place in the step's `timeouts`; None for the step's own wait or join deadline
+    fired: int = 0
+
+
+@dataclass(frozen=True)
+class Token:
+    number: int
+    step: str
+    state: TokenState
+    phase: Phase
+    created_at: datetime
+    lineage: Mapping[str, int] = field(default_factory=dict)  # step -> this branch's latest visit
+    sees: Mapping[str, int] = field(default_factory=dict)  # step -> the answer that this branch reads
+    late_for: Mapping[str, int] = field(default_factory=dict)  # join -> the cohort that fired without this branch
+    previous: int | None = None  # this branch's earlier visit to the same step
+    answer: int | None = None  # the answer that it wrote
+    # A for_each has one "fan" token, which counts, and one token per item, which names its fan.
+    remaining: int | None = None
+    fan: int | None = None
+    item: Value = None
+    recipients: tuple[str, ...] = ()  # a link names a place in this tuple
+    role: str | None = None
+    for_applicant: bool = False
+    claimed_by: int | None = None
+    generation: int = 0  # raised to revoke its links, and results still on their way
+    timers: tuple[Timer, ...] = ()
+    due: datetime | None = None  # when people would call it late
+    has_incident: bool = False
+    parked_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in LIVE
+
+    @property
+    def is_fan(self) -> bool:
+        return self.remaining is not None
+
+    @property
+    def is_task(self) -> bool:
+        return self.state is TokenState.PARKED and bool(self.recipients or self.role or self.for_applicant)
+
+    @property
+    def deadline(self) -> datetime | None:
+        return min((timer.due for timer in self.timers), default=None)
+
+
+@dataclass(frozen=True)
+class Answer:
+    number: int
+    step: str
+    token: int
+    values: Value  # a mapping; for a whole for_each, a list of them
+
+
+class Trouble(StrEnum):
+    """What an incident is about."""
+
+    EXPRESSION = "expression"
+    DEAD_END = "dead_end"
+    NOBODY = "nobody"
+    EMPTY = "empty"
+    JOIN = "join"
+    LOOP = "loop"
+    ACTION = "action"
+    TIMEOUT = "timeout"
+
+
+@dataclass(frozen=True)
+class Incident:
+    number: int
+    token: int
+    step: str
+    trouble: Trouble
+    message: Message
+    timeout: int | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    reference: str
+    language: str
+    state: CaseState = CaseState.RUNNING
+    status: Mapping[str, str] | None = None  # by language
+    applicant: str | None = None
+    next_number: int = 1
+    signals: Mapping[str, int] = field(default_factory=dict)  # sent early: name -> the answer that holds its data
+
+
+class Snapshot(Protocol):
+    """A case, read on demand, so that one answer among a thousand does not load the other 999."""
+
+    @property
+    def case(self) -> Case: ...
+
+    def branches(self) -> Iterable[Token]:
+        """The live tokens, without the items of any for_each."""
+
+    def items(self, fan: int) -> Iterable[Token]:
+        """Every item of one for_each, ended or not."""
+
+    def token(self, number: int) -> Token | None: ...
+
+    def answers(self, numbers: Iterable[int]) -> Mapping[int, Answer]: ...
+
+    def open_incidents(self) -> Iterable[Incident]: ...

@@ -1,0 +1,23 @@
+"""Refusals: things that Portal declines to do, with a reason that a person can act on."""
+
+from portal.i18n import Message
+
+
+class Refusal(Exception):
+    """Nothing was changed. Pages show the message; commands print it and exit 1."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(str(message))
+        self.message = message
+
+
+class NotFound(Refusal):
+    pass
+
+
+class Stale(Refusal):
+    """What the caller saw is no longer so: someone else came first."""
+
+
+class Unavailable(Refusal):
+    """Something that Portal relies on is down or full. The same request may work later."""

@@ -1,0 +1,1 @@
+"""The workflow file: its format, its expressions and its graph. Pure: no Flask, no SQL, no clock."""

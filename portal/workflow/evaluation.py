@@ -1,0 +1,142 @@
+"""Interprets an expression's tree, within a bound on its work. Nothing is ever passed to eval()."""
+
+import ast
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from portal.i18n import Message
+from portal.workflow import limits
+from portal.workflow.expressions import CONSTANTS, Expression
+from portal.workflow.operations import ARITHMETIC, COMPARISONS, FUNCTIONS, ExpressionError, describe, entries
+from portal.workflow.values import File, Value
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What an expression can see. `answers(step)` is called only for the steps that it names."""
+
+    today: date
+    answers: Callable[[str], Value] = lambda step: None
+    names: Mapping[str, Value] = field(default_factory=dict)
+    # (step, field, value, language) to the words that stand for a stored option, if there are any.
+    option_label: Callable[[str, str, Value, str], str | None] = lambda step, name, value, language: None
+
+    def lookup(self, name: str) -> Value:
+        return self.names[name] if name in self.names else self.answers(name)
+
+    def with_names(self, names: Mapping[str, Value]) -> "Scope":
+        return replace(self, names={**self.names, **names})
+
+
+def evaluate(expression: Expression, scope: Scope) -> Value:
+    """Raises ExpressionError, which says what failed and with which values."""
+    try:
+        evaluation = _Evaluation(scope)
+        return evaluation.weighed(evaluation.value(expression.tree, {}))
+    except ExpressionError as error:
+        cause = error.message
+    except ZeroDivisionError:
+        cause = Message("It divides by zero.")
+    except (ArithmeticError, ValueError):
+        cause = Message("A number or a date is out of range.")
+    except TypeError:
+        cause = Message("A function or an operator was given values that it cannot use.")
+    raise ExpressionError(Message("“%(source)s” failed. %(cause)s", source=expression.source, cause=cause))
+
+
+def holds(condition: Expression | None, scope: Scope) -> bool:
+    return condition is None or bool(evaluate(condition, scope))
+
+
+class _Evaluation:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.work = scope, 0
+
+    def spend(self, amount: int) -> None:
+        self.work += amount
+        if self.work > limits.EXPRESSION_WORK:
+            raise ExpressionError(Message("It takes too much work."))
+
+    def weighed(self, value: Value, depth: int = 0) -> Value:
+        """Charge for a value's whole size: a short list can hold one long list many times over."""
+        if isinstance(value, str):
+            self.spend(len(value) // 4)
+        elif isinstance(value, list | dict):
+            self.spend(len(value) if depth < 2 * limits.NESTING else limits.EXPRESSION_WORK + 1)
+            for entry in value.values() if isinstance(value, dict) else value:
+                self.weighed(entry, depth + 1)
+        return value
+
+    def value(self, node: ast.expr, bound: dict[str, Value]) -> Value:
+        self.spend(1)
+        match node:
+            case ast.Constant():
+                return node.value
+            case ast.Name(id=name):
+                if name in bound:
+                    return bound[name]
+                return CONSTANTS[name] if name in CONSTANTS else self.scope.lookup(name)
+            case ast.Attribute():
+                return _part(self.value(node.value, bound), node.attr)
+            case ast.Subscript():
+                return _part(self.value(node.value, bound), self.value(node.slice, bound))
+            case ast.List() | ast.Tuple():
+                return [self.value(entry, bound) for entry in node.elts]
+            case ast.IfExp():
+                return self.value(node.body if self.value(node.test, bound) else node.orelse, bound)
+            case ast.BoolOp():
+                for operand in node.values:
+                    if bool(result := self.value(operand, bound)) == isinstance(node.op, ast.Or):
+                        break
+                return result
+            case ast.UnaryOp(op=ast.Not()):
+                return not self.value(node.operand, bound)
+            case ast.UnaryOp():
+                return ARITHMETIC[ast.Mult](self.value(node.operand, bound), -1 if isinstance(node.op, ast.USub) else 1)
+            case ast.BinOp():
+                left, right = self.value(node.left, bound), self.value(node.right, bound)
+                return self.weighed(ARITHMETIC[type(node.op)](left, right))
+            case ast.Compare():
+                return self.compare(node, bound)
+            case ast.Call(func=ast.Name(id=name)):
+                arguments = [self.weighed(self.value(argument, bound)) for argument in node.args]
+                return FUNCTIONS[name](*([self.scope.today] if name == "today" else []), *arguments)
+            case ast.ListComp() | ast.GeneratorExp():
+                return [self.value(node.elt, names) for names in self.bindings(node.generators, bound)]
+        raise AssertionError(f"parse_expression admitted {node}")
+
+    def compare(self, node: ast.Compare, bound: dict[str, Value]) -> bool:
+        left = self.value(node.left, bound)
+        for comparison, operand in zip(node.ops, node.comparators, strict=True):
+            right = self.weighed(self.value(operand, bound))
+            if not COMPARISONS[type(comparison)](left, right):
+                return False
+            left = right
+        return True
+
+    def bindings(self, loops: list[ast.comprehension], bound: dict[str, Value]) -> Iterator[dict[str, Value]]:
+        if not loops:
+            yield bound
+            return
+        loop = loops[0]
+        assert isinstance(loop.target, ast.Name)
+        for entry in entries(self.value(loop.iter, bound)):
+            self.spend(1)
+            names = {**bound, loop.target.id: entry}
+            if all(self.value(condition, names) for condition in loop.ifs):
+                yield from self.bindings(loops[1:], names)
+
+
+def _part(whole: Value, key: Value) -> Value:
+    if whole is None:
+        return None
+    if isinstance(whole, dict) and isinstance(key, str):
+        return whole.get(key)
+    if isinstance(whole, list) and isinstance(key, int):
+        return whole[key] if -len(whole) <= key < len(whole) else None
+    if isinstance(whole, File) and key in ("name", "size"):
+        return getattr(whole, key)
+    if isinstance(whole, date) and key in ("year", "month", "day"):
+        return getattr(whole, key)
+    raise ExpressionError(Message("%(value)s has no part %(key)s.", value=describe(whole), key=describe(key)))

@@ -1,0 +1,56 @@
+"""The step graph: which split a join closes, and from where the join can still be reached."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+
+class Graph:
+    def __init__(self, start: str, successors: dict[str, list[str]]) -> None:
+        self.start, self.successors = start, successors
+        self.predecessors: dict[str, list[str]] = {name: [] for name in successors}
+        for name, targets in successors.items():
+            for target in targets:
+                self.predecessors[target].append(name)
+        self._feeders: dict[str, frozenset[str]] = {}
+
+    def reachable_from(self, step: str) -> set[str]:
+        """The steps that can come after this one."""
+        return _spread(self.successors[step], self.successors.__getitem__)
+
+    @cached_property
+    def dominators(self) -> dict[str, set[str]]:
+        """For each reachable step, the steps that every path to it passes through, itself included."""
+        reachable = {self.start} | self.reachable_from(self.start)
+        found = {name: set(reachable) for name in reachable} | {self.start: {self.start}}
+        pending = dict.fromkeys(self.successors[self.start])
+        while pending:
+            del pending[name := next(iter(pending))]
+            before = (found[other] for other in self.predecessors[name] if other in reachable)
+            common = {name} if name == self.start else {name} | set.intersection(*before)
+            if common != found[name]:
+                found[name] = common
+                pending.update(dict.fromkeys(self.successors[name]))
+        return found
+
+    def split_of(self, join: str) -> str:
+        """The split that a join closes: its immediate dominator."""
+        above = self.dominators.get(join, set()) - {join}
+        return max(above, key=lambda name: len(self.dominators[name]), default=self.start)
+
+    def feeders(self, join: str) -> frozenset[str]:
+        """The steps from which a path leads to the join without passing through its split again."""
+        if join not in self._feeders:
+            ends = (join, self.split_of(join))
+            found = _spread(self.predecessors[join], lambda name: () if name in ends else self.predecessors[name])
+            self._feeders[join] = frozenset(found - {join})
+        return self._feeders[join]
+
+
+def _spread(first: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found: set[str] = set()
+    pending = list(first)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending.extend(neighbours(name))
+    return found

@@ -1,0 +1,221 @@
+"""A workflow once it has been read: immutable, and shared between threads for the life of the process."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from functools import cached_property
+from typing import Literal
+
+from portal.durations import Duration
+from portal.workflow.expressions import Expression
+from portal.workflow.fields import Field, answer_fields
+from portal.workflow.graph import Graph
+from portal.workflow.nodes import Node
+from portal.workflow.text import Text
+from portal.workflow.values import Value
+
+
+@dataclass(frozen=True)
+class Assign:
+    """Some addresses, or a role, or with neither the applicant."""
+
+    emails: tuple[Text, ...] | None = None
+    role: str | None = None
+
+    @property
+    def is_applicant(self) -> bool:
+        return self.emails is None and self.role is None
+
+
+@dataclass(frozen=True)
+class When:
+    """A duration after parking, or a date that an expression gives, or with both the earlier one."""
+
+    after: Duration | None = None
+    at: Expression | None = None
+    time_of_day: time | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    check: Expression
+    message: Text
+    field: str | None
+
+
+@dataclass(frozen=True)
+class Shown:
+    step: str
+    field: str | None
+    line: int
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    when: Expression | None = None
+    for_each: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a step does. This base does nothing and goes on."""
+
+
+@dataclass(frozen=True)
+class Task(Work):
+    form: tuple[Field, ...]
+    outcomes: dict[str, Text]
+    assign: Assign
+    show: tuple[Shown, ...]
+    rules: tuple[Rule, ...]
+    check_answers: bool
+    drafts: bool
+    mail_subject: Text | None
+    mail_body: Text | None
+    confirmation: Text | None
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """The fields that hold an answer, whichever page or section they are in."""
+        return {each.name: each for each in answer_fields(self.form)}
+
+
+@dataclass(frozen=True)
+class Wait(Work):
+    until: When
+
+
+@dataclass(frozen=True)
+class Signal(Work):
+    name: str
+
+
+@dataclass(frozen=True)
+class Call(Work):
+    name: str
+    attempts: int
+    retry_after: Duration
+
+
+@dataclass(frozen=True)
+class Webhook(Call):
+    body: dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Child(Work):
+    key: str
+    answers: dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Notify(Work):
+    to: tuple[Assign, ...]
+    subject: Text
+    body: Text
+    attach: tuple[Shown, ...]
+
+
+@dataclass(frozen=True)
+class Compute(Work):
+    answers: dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Document(Work):
+    title: Text
+    body: tuple[Paragraph, ...]
+    for_applicant: bool
+
+
+@dataclass(frozen=True)
+class Timeout:
+    when: When
+    do: str
+    every: Duration | None = None
+    times: int = 1
+    to: Assign | None = None
+    outcome: str | None = None
+    call: Call | None = None
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class Flow:
+    to: str
+    line: int
+    when: Expression | None = None
+    is_else: bool = False
+    # None when the author said nothing, which `portal check` may question.
+    withdraw: bool | tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Join:
+    wait: Literal["all"] | int
+    after: Duration | None = None
+    keeps_late: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    line: int
+    title: Text
+    work: Work
+    description: Text | None = None
+    status: Text | None = None
+    flows: tuple[Flow, ...] = ()
+    takes_first: bool = False
+    join: Join | None = None
+    for_each: Expression | None = None
+    until: Expression | None = None
+    allow_empty: bool = False
+    timeouts: tuple[Timeout, ...] = ()
+
+    @property
+    def task(self) -> Task | None:
+        return self.work if isinstance(self.work, Task) else None
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self.task.fields if self.task else {}
+
+
+@dataclass(frozen=True, eq=False)
+class Workflow:
+    key: str
+    title: Text
+    start: str
+    steps: dict[str, Step]
+    source: str = field(repr=False)
+    description: Text | None = None
+    applicant: Expression | None = None
+    # Without an offset these are read in the site's time zone.
+    opens: datetime | None = None
+    closes: datetime | None = None
+    listed: bool = True
+    sign_in: bool = False
+    confirm_email: bool = False
+    withdrawable: bool = False
+    retention: Duration | None = None
+    scenarios: Node | None = field(default=None, repr=False)
+
+    @cached_property
+    def graph(self) -> Graph:
+        flows = {name: [flow.to for flow in step.flows] for name, step in self.steps.items()}
+        return Graph(self.start, flows)
+
+    @property
+    def joins(self) -> Iterator[Step]:
+        return (step for step in self.steps.values() if step.join)
+
+    def option_label(self, step: str, name: str, value: Value, language: str) -> str | None:
+        if step not in self.steps or not (task := self.steps[step].task):
+            return None
+        options = task.outcomes if name == "outcome" else task.fields[name].options if name in task.fields else {}
+        chosen = value if isinstance(value, list) else [value]
+        if all(isinstance(each, str) and each in options for each in chosen):
+            return ", ".join(options[each].render(language) for each in chosen)
+        return None

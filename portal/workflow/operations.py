@@ -1,0 +1,167 @@
+"""What the operators and functions of expressions do to values."""
+
+import ast
+import decimal
+import operator
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from decimal import Decimal
+
+from portal.i18n import Message
+from portal.workflow import limits
+from portal.workflow.values import Value
+
+EXACT = decimal.Context(
+    prec=limits.NUMBER_DIGITS,
+    rounding=decimal.ROUND_HALF_UP,
+    Emax=limits.NUMBER_DIGITS,
+    Emin=-limits.NUMBER_DIGITS,
+    traps=[decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow],
+)
+
+
+class ExpressionError(Exception):
+    def __init__(self, message: Message) -> None:
+        super().__init__(str(message))
+        self.message = message
+
+
+def describe(value: Value) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, list | dict):
+        return "[…]" if isinstance(value, list) else "{…}"
+    return f'"{value[:60]}"' if isinstance(value, str) else str(value)
+
+
+def number(value: Value) -> int | Decimal:
+    """A missing answer is no number: treating it as 0 could send a case down the wrong branch."""
+    if isinstance(value, int | Decimal):
+        return value
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]{1,30})?", value):
+        return Decimal(value)
+    raise ExpressionError(Message("%(value)s is not a number.", value=describe(value)))
+
+
+def entries(value: Value) -> list[Value]:
+    if value is None or isinstance(value, list):
+        return value or []
+    raise ExpressionError(Message("%(value)s is not a list.", value=describe(value)))
+
+
+def _numeric(combine: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Value, Value], Value]:
+    def apply(left: Value, right: Value) -> Value:
+        result = combine(Decimal(number(left)), Decimal(number(right)))
+        return int(result) if isinstance(left, int) and isinstance(right, int) else result
+
+    return apply
+
+
+def _add(left: Value, right: Value) -> Value:
+    if isinstance(left, date):
+        return left + timedelta(days=int(number(right)))
+    if isinstance(right, date):
+        return _add(right, left)
+    if isinstance(left, str | list) and type(left) is type(right):
+        return left + right
+    return _numeric(EXACT.add)(left, right)
+
+
+def _subtract(left: Value, right: Value) -> Value:
+    if isinstance(left, date):
+        return (left - right).days if isinstance(right, date) else _add(left, -number(right))
+    return _numeric(EXACT.subtract)(left, right)
+
+
+def _floor_divide(left: Decimal, right: Decimal) -> Decimal:
+    return EXACT.divide(left, right).to_integral_value(decimal.ROUND_FLOOR)
+
+
+ARITHMETIC: dict[type[ast.AST], Callable[[Value, Value], Value]] = {
+    ast.Add: _add,
+    ast.Sub: _subtract,
+    ast.Mult: _numeric(EXACT.multiply),
+    ast.Div: lambda left, right: EXACT.divide(number(left), number(right)),
+    ast.FloorDiv: _numeric(_floor_divide),
+    ast.Mod: _numeric(lambda left, right: EXACT.subtract(left, EXACT.multiply(_floor_divide(left, right), right))),
+}
+
+
+def _like(value: Value, other: Value) -> Value:
+    """Text read as the other side's type: the option "2" equals 2, and "2027-03-31" is a date."""
+    try:
+        if isinstance(value, str) and isinstance(other, int | Decimal) and not isinstance(other, bool):
+            return number(value)
+        if isinstance(value, str) and type(other) is date:
+            return date.fromisoformat(value)
+    except (ExpressionError, ValueError):
+        pass
+    return value
+
+
+def _equal(left: Value, right: Value) -> bool:
+    return bool(_like(left, right) == _like(right, left))
+
+
+def _ordering(compare: Callable[[Value, Value], bool]) -> Callable[[Value, Value], bool]:
+    def apply(left: Value, right: Value) -> bool:
+        if left is None or right is None:
+            return False
+        try:
+            return compare(_like(left, right), _like(right, left))
+        except TypeError:
+            unlike = Message("%(left)s cannot be compared with %(right)s.", left=describe(left), right=describe(right))
+            raise ExpressionError(unlike) from None
+
+    return apply
+
+
+def _within(part: Value, whole: Value) -> bool:
+    if isinstance(whole, str):
+        return isinstance(part, str) and part in whole
+    return any(_equal(part, entry) for entry in entries(whole))
+
+
+COMPARISONS: dict[type[ast.AST], Callable[[Value, Value], bool]] = {
+    ast.Eq: _equal,
+    ast.Is: _equal,
+    ast.NotEq: lambda left, right: not _equal(left, right),
+    ast.IsNot: lambda left, right: not _equal(left, right),
+    ast.Lt: _ordering(operator.lt),
+    ast.LtE: _ordering(operator.le),
+    ast.Gt: _ordering(operator.gt),
+    ast.GtE: _ordering(operator.ge),
+    ast.In: _within,
+    ast.NotIn: lambda left, right: not _within(left, right),
+}
+
+
+def _given(*arguments: Value) -> list[Value]:
+    return [entry for entry in (entries(arguments[0]) if len(arguments) == 1 else arguments) if entry is not None]
+
+
+def _sum(values: Value) -> Value:
+    total: Value = 0
+    for value in _given(values):
+        total = _numeric(EXACT.add)(total, value)
+    return total
+
+
+def _round(value: Value, places: Value = 0) -> Value:
+    rounded = EXACT.quantize(Decimal(number(value)), EXACT.scaleb(1, -number(places)))
+    return rounded if number(places) > 0 else int(rounded)
+
+
+# `today` is given the scope's date by the evaluator.
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "len": lambda value: len(value if isinstance(value, str) else entries(value)),
+    "sum": _sum,
+    "min": lambda *arguments: min(_given(*arguments), default=None),
+    "max": lambda *arguments: max(_given(*arguments), default=None),
+    "any": lambda values: any(entries(values)),
+    "all": lambda values: all(entries(values)),
+    "round": _round,
+    "abs": lambda value: abs(value) if isinstance(value, int) else EXACT.abs(number(value)),
+    "today": lambda day: day,
+}

@@ -1,0 +1,129 @@
+"""An author's text: one string or one per language, with {{ expressions }} inside."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from portal.i18n import Message, languages, pick
+from portal.workflow.evaluation import Scope, evaluate
+from portal.workflow.expressions import Expression, parse_expression
+from portal.workflow.nodes import Node
+from portal.workflow.operations import ExpressionError
+from portal.workflow.values import File, Value
+
+ANY_LANGUAGE = ""
+
+_PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_LANGUAGE = re.compile(r"[a-z]{2,3}([_-][A-Za-z]{2,4})?")
+
+
+@dataclass(frozen=True)
+class Text:
+    variants: dict[str, tuple[str | Expression, ...]]
+
+    @classmethod
+    def literal(cls, text: str) -> "Text":
+        return cls({ANY_LANGUAGE: (text,)})
+
+    @classmethod
+    def from_name(cls, name: str) -> "Text":
+        words = re.sub("[_-]+", " ", name)
+        return cls.literal(words[:1].upper() + words[1:])
+
+    @property
+    def expressions(self) -> Iterator[Expression]:
+        return (part for parts in self.variants.values() for part in parts if isinstance(part, Expression))
+
+    def render(self, language: str, scope: Scope | None = None, escape: Callable[[str], str] = str) -> str:
+        """For a page or a mail, which must still appear: a value that cannot be had shows as an ellipsis."""
+
+        def shown(expression: Expression) -> str:
+            with suppress(ExpressionError):
+                if scope:
+                    return escape(_in_words(expression, scope, language))
+            return "…"
+
+        return "".join(part if isinstance(part, str) else shown(part) for part in self._parts(language))
+
+    def render_strictly(self, language: str, scope: Scope, escape: Callable[[str], str] = str) -> str:
+        parts = self._parts(language)
+        return "".join(part if isinstance(part, str) else escape(_in_words(part, scope, language)) for part in parts)
+
+    def in_every_language(self, scope: Scope) -> dict[str, str]:
+        """Rendered now, to be read later with `pick`."""
+        written = [language for language in self.variants if language != ANY_LANGUAGE]
+        return {language: self.render_strictly(language, scope) for language in written or languages()}
+
+    def value(self, language: str, scope: Scope) -> Value:
+        """The value itself, a list for example, if the text is nothing but one expression."""
+        match self._parts(language):
+            case (Expression() as only,):
+                return evaluate(only, scope)
+        return self.render_strictly(language, scope)
+
+    def _parts(self, language: str) -> tuple[str | Expression, ...]:
+        return self.variants[pick({written: written for written in self.variants}, language)]
+
+
+def read_text(node: Node) -> Text:
+    if not node.is_mapping:
+        return Text({ANY_LANGUAGE: _split(node)})
+    variants = {}
+    for language, written in node.entries():
+        if not _LANGUAGE.fullmatch(language.string()):
+            advice = Message(
+                "“%(key)s” is not a language code such as en or fr. Text that holds a comma must be put in quotes.",
+                key=language.string()[:80],
+            )
+            raise language.error(advice)
+        variants[language.string().replace("-", "_")] = _split(written)
+    if not variants:
+        raise node.error(Message("A value is missing here."))
+    return Text(variants)
+
+
+def _split(node: Node) -> tuple[str | Expression, ...]:
+    text = node.string()
+    if text.rfind("{{") > text.rfind("}}"):
+        raise node.error(Message("This text opens {{ and does not close it."))
+    pieces = enumerate(_PLACEHOLDER.split(text))
+    return tuple(
+        parse_expression(piece, node.line) if index % 2 else piece for index, piece in pieces if index % 2 or piece
+    )
+
+
+def _in_words(expression: Expression, scope: Scope, language: str) -> str:
+    value = evaluate(expression, scope)
+    label = scope.option_label(*expression.path, value, language) if expression.path else None
+    return label or format_value(value, language)
+
+
+def format_value(value: Value, language: str) -> str:
+    from babel import dates, numbers
+
+    match value:
+        case None:
+            return ""
+        case bool():
+            return (Message("Yes") if value else Message("No")).in_language(language)
+        case Decimal():
+            places = max(0, -int(value.as_tuple().exponent))
+            pattern = "#,##0" + ("." + "0" * min(places, 6) if places else "")
+            too_long = value.adjusted() > 20
+            return format(value, "f") if too_long else numbers.format_decimal(value, pattern, reading_locale(language))
+        case date():
+            return dates.format_date(value, "long", reading_locale(language))
+        case File():
+            return value.name
+        case list() | dict():
+            parts = value.values() if isinstance(value, dict) else value
+            return ", ".join(filter(None, (format_value(part, language) for part in parts)))
+    return str(value)
+
+
+def reading_locale(language: str) -> str:
+    """Dates are typed day first in every language, so English ones are shown that way too."""
+    return "en_GB" if language == "en" else language

@@ -1,0 +1,118 @@
+"""The values that answers hold, and their two JSON forms: exact for storage, plain for other programs."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from portal.workflow import limits
+
+# None, bool, int, Decimal, str, date, datetime, File, or lists and dicts of these.
+Value: TypeAlias = Any
+Answers: TypeAlias = dict[str, Value]
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class File:
+    """An upload. `key` names it in storage; `name` is what its sender called it."""
+
+    key: str
+    name: str
+    size: int
+
+
+def dumps(value: Value) -> str:
+    """JSON that keeps each value's type, so that reading it back needs no definition."""
+    return json.dumps(_tagged(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def loads(text: str) -> Value:
+    return _untagged(json.loads(text))
+
+
+def _tagged(value: Value) -> Any:
+    match value:
+        case Decimal():
+            return {"$decimal": format(value, "f")}
+        case datetime():
+            return {"$moment": value.isoformat()}
+        case date():
+            return {"$date": value.isoformat()}
+        case File():
+            return {"$file": asdict(value)}
+        case list():
+            return [_tagged(entry) for entry in value]
+        case dict():
+            return {f"${key}" if key.startswith("$") else key: _tagged(entry) for key, entry in value.items()}
+    return value
+
+
+def _untagged(stored: Any) -> Value:
+    if isinstance(stored, list):
+        return [_untagged(entry) for entry in stored]
+    match stored:
+        case {"$decimal": text}:
+            return Decimal(text)
+        case {"$moment": text}:
+            return datetime.fromisoformat(text)
+        case {"$date": text}:
+            return date.fromisoformat(text)
+        case {"$file": parts}:
+            return File(**parts)
+        case dict():
+            return {key.removeprefix("$"): _untagged(entry) for key, entry in stored.items()}
+    return stored
+
+
+def plain(value: Value) -> Any:
+    """As exports and the API give it: decimals as strings, dates in ISO form."""
+    match value:
+        case Decimal():
+            return format(value, "f")
+        case date():
+            return value.isoformat()
+        case File():
+            return asdict(value)
+        case list():
+            return [plain(entry) for entry in value]
+        case dict():
+            return {key: plain(entry) for key, entry in value.items()}
+    return value
+
+
+def adopt(value: object, depth: int = 0) -> Value:
+    """Turn what outside code returned into a value, or raise ValueError."""
+    if depth > limits.NESTING:
+        raise ValueError(f"nested more than {limits.NESTING} levels deep")
+    match value:
+        case None | bool() | date():
+            return value
+        case int() | float() | Decimal():
+            number = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
+            if not number.is_finite() or abs(number.adjusted()) >= limits.NUMBER_DIGITS:
+                raise ValueError("a number is out of range")
+            return value if isinstance(value, int) else number
+        case str():
+            return storable(value)
+        case list() | tuple():
+            return [adopt(entry, depth + 1) for entry in value]
+        case Mapping():
+            return {storable(str(key)): adopt(entry, depth + 1) for key, entry in value.items()}
+    raise ValueError(f"{type(value).__name__} cannot be an answer")
+
+
+def storable(text: str) -> str:
+    """Text without the characters that a database refuses."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def files_in(value: Value) -> list[File]:
+    if isinstance(value, File):
+        return [value]
+    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [file for entry in entries for file in files_in(entry)]
