@@ -1,0 +1,49 @@
+# Needs only Python 3.11+ and make. Every target first brings .venv up to the pins that it uses.
+
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo test lint guards bench chaos pins clean
+
+demo: .venv/demo.installed  ## serve a scratch portal with the examples
+	$(BIN)/python -m portal demo --port $(PORT)
+
+test: .venv/dev.installed  ## run the tests; ARGS goes to pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/dev.installed  ## check style, types, layers and translations
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_catalogues.py
+
+guards: .venv/dev.installed  ## remove each concurrency guard in turn, and see that a test notices
+	$(BIN)/python scripts/remove_guards.py $(ARGS)
+
+bench: .venv/dev.installed  ## measure speed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: .venv/dev.installed  ## kill workers under load, and see that nothing is lost
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make pins"
+
+pins: $(BIN)/python  ## pin again after a change to pyproject.toml; ARGS=--upgrade takes new releases
+	$(BIN)/python -m pip install --quiet uv
+	$(COMPILE) --all-extras --output-file requirements/dev.txt $(ARGS)
+	$(COMPILE) --extra pdf --constraint requirements/dev.txt --output-file requirements/demo.txt $(ARGS)
+
+clean:
+	rm -rf .venv dist
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Portal needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+# The pins are complete, so pip has nothing to resolve. Portal is editable, which puts `portal` in .venv/bin.
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps --requirement $< --editable .
+	@touch $@

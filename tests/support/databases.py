@@ -1,0 +1,245 @@
+"""Real PostgreSQL and MariaDB servers on loopback, and the `every_database` mark that runs a test on each.
+
+Outside pytest:
+
+    with PostgreSQL() as server:
+        url = server.new_database()
+"""
+
+import itertools
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pymysql
+import pytest
+
+from tests.support.ports import free_port
+
+START_SECONDS = 120
+MEMORY_DISK = Path("/dev/shm")
+
+
+def find_program(name, *folders):
+    return shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), *map(str, folders)]))
+
+
+def fast_scratch_parent():
+    has_room = MEMORY_DISK.is_dir() and shutil.disk_usage(MEMORY_DISK).free > 2**31
+    return MEMORY_DISK if has_room else None
+
+
+class DatabaseServer:
+    """A scratch server. Unless it is `durable`, it gives up surviving a crash for speed; benchmarks ask for durable."""
+
+    name: str
+    package: str
+    stop_signal: signal.Signals
+
+    def __init__(self, durable=False):
+        self.durable = durable
+        self.port = free_port()
+        self.password = secrets.token_hex(8)
+        self.folder = None
+        self.process = None
+        self._numbers = itertools.count(1)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def start(self):
+        """Starts the server, on the same port and with the same data if it ran before."""
+        if self.folder is None:
+            self._create_folder()
+            self.install()
+        with (self.folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, **self._as_owner())
+        self._wait_until_it_answers()
+
+    def stop(self):
+        if self.process is not None:
+            self.process.send_signal(self.stop_signal)
+            self.process.wait(START_SECONDS)
+            self.process = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def close(self):
+        self.stop()
+        if self.folder is not None:
+            shutil.rmtree(self.folder)
+            self.folder = None
+
+    def new_database(self):
+        """The address of a new, empty database."""
+        name = f"portal_{next(self._numbers)}"
+        with self.connect() as connection:
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def run(self, *command):
+        done = subprocess.run(command, capture_output=True, text=True, **self._as_owner())
+        if done.returncode:
+            raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_text(text)
+        path.chmod(0o644)
+        return path
+
+    def _create_folder(self):
+        parent = None if self.durable else fast_scratch_parent()
+        self.folder = Path(tempfile.mkdtemp(prefix=f"portal-{self.name}-", dir=parent))
+        owner = self._as_owner()
+        if "user" in owner:
+            os.chown(self.folder, owner["user"], owner["group"])
+
+    def _as_owner(self):
+        options = {"cwd": self.folder, "stdin": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # both servers refuse to run as root
+            nobody = pwd.getpwnam("nobody")
+            options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
+        return options
+
+    def _wait_until_it_answers(self):
+        deadline = time.monotonic() + START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                self.connect().close()
+                return
+            except (psycopg.OperationalError, pymysql.OperationalError):
+                time.sleep(0.05)
+        raise RuntimeError(f"{self.name} did not start:\n{(self.folder / 'log').read_text()}")
+
+
+class PostgreSQL(DatabaseServer):
+    name = "postgresql"
+    package = "postgresql"
+    stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+
+    @staticmethod
+    def program(name="postgres"):
+        return find_program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+
+    def install(self):
+        password = self.write("password", self.password)
+        options = ["--username=portal", f"--pwfile={password}", "--auth=password", "--encoding=UTF8", "--locale=C"]
+        self.run(self.program("initdb"), "--no-sync", *options, self.folder / "data")
+
+    def command(self):
+        settings = ["listen_addresses=127.0.0.1", f"port={self.port}", "unix_socket_directories="]
+        settings += ["max_connections=200", "deadlock_timeout=200ms"]
+        if not self.durable:
+            settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off", "autovacuum=off", "jit=off"]
+        return [self.program(), "-D", self.folder / "data", *(f"--{setting}" for setting in settings)]
+
+    def url(self, database="postgres"):
+        return f"postgresql://portal:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def connect(self, database="postgres"):
+        return psycopg.connect(self.url(database), autocommit=True)
+
+
+class MariaDB(DatabaseServer):
+    """Left at REPEATABLE READ and latin1, the defaults that Portal must not trip over."""
+
+    name = "mariadb"
+    package = "mariadb-server"
+    stop_signal = signal.SIGTERM
+
+    @staticmethod
+    def program(name="mariadbd"):
+        return find_program(name, "/usr/sbin")
+
+    def storage_options(self):
+        options = ["--no-defaults", f"--datadir={self.folder / 'data'}", "--skip-name-resolve"]
+        if not self.durable:
+            options += ["--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-log-file-size=16M"]
+        return options
+
+    def install(self):
+        self.run(self.program("mariadb-install-db"), *self.storage_options(), "--skip-test-db")
+        account = "'portal'@'127.0.0.1'"
+        self.write(
+            "account.sql",
+            f"CREATE USER IF NOT EXISTS {account} IDENTIFIED BY '{self.password}';\nGRANT ALL ON *.* TO {account};\n",
+        )
+
+    def command(self):
+        return [
+            self.program(),
+            *self.storage_options(),
+            "--bind-address=127.0.0.1",
+            f"--port={self.port}",
+            f"--socket={self.folder / 'socket'}",
+            f"--init-file={self.folder / 'account.sql'}",
+            "--transaction-isolation=REPEATABLE-READ",
+            "--character-set-server=latin1",
+            "--max-connections=200",
+        ]
+
+    def url(self, database=""):
+        return f"mysql://portal:{self.password}@127.0.0.1:{self.port}/{database}?isolation=server"
+
+    def connect(self, database=None):
+        return pymysql.connect(
+            host="127.0.0.1", port=self.port, user="portal", password=self.password, database=database, autocommit=True
+        )
+
+
+SERVERS = {server.name: server for server in (PostgreSQL, MariaDB)}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "every_database: run on SQLite, PostgreSQL and MariaDB")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("every_database"):
+        metafunc.parametrize("database_name", ["sqlite", *SERVERS])
+
+
+@pytest.fixture(scope="session")
+def database_servers():
+    """Gives the server of a name, started when it is first asked for."""
+    running = {}
+    with ExitStack() as stack:
+
+        def server(name):
+            if not SERVERS[name].program():
+                pytest.skip(f"{name} is not installed (Debian package: {SERVERS[name].package})")
+            if name not in running:
+                running[name] = stack.enter_context(SERVERS[name]())
+            return running[name]
+
+        yield server
+
+
+@pytest.fixture
+def database_name():
+    return "sqlite"
+
+
+@pytest.fixture
+def database_url(database_name, database_servers):
+    """A value for PORTAL_DATABASE_URL. The empty one means SQLite in the data folder."""
+    return "" if database_name == "sqlite" else database_servers(database_name).new_database()
