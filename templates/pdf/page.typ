@@ -1,0 +1,38 @@
+// Draws the JSON tree that portal/delivery/pdf.py passes in. Text arrives as strings, so none of it is ever markup.
+#let data = json(bytes(sys.inputs.data))
+
+#set document(title: data.title, author: data.issuer)
+#set text(lang: data.language, size: 10.5pt, font: ("Liberation Sans", "Arial", "Noto Sans", "DejaVu Sans", "Libertinus Serif"))
+#set par(leading: 0.7em, spacing: 1.2em)
+#set page(
+  paper: "a4",
+  margin: (x: 22mm, top: 30mm, bottom: 24mm),
+  header: { strong(data.issuer); v(-0.6em); line(length: 100%, stroke: 0.5pt + luma(150)) },
+  footer: context text(size: 9pt, fill: luma(80), { data.footer; h(1fr); counter(page).display("1 / 1", both: true) }),
+)
+#set table(stroke: (_, _) => (bottom: 0.5pt + luma(200)), inset: (left: 0pt, right: 8pt, y: 6pt))
+#show heading: set block(above: 1.6em, below: 0.9em)
+#show heading.where(level: 1): set text(size: 19pt)
+#show link: underline
+
+#let draw(node) = {
+  if type(node) == str { return node }
+  let parts = node.children.map(draw)
+  let body = [#parts.join()]
+  let kind = node.kind
+  if kind == "heading" { heading(level: node.level, body) }
+  else if kind == "paragraph" { par(body) }
+  else if kind == "strong" { strong(body) }
+  else if kind == "em" { emph(body) }
+  else if kind == "s" { strike(body) }
+  else if kind == "link" { link(node.href, body) }
+  else if kind == "bullet_list" { list(..parts) }
+  else if kind == "ordered_list" { enum(start: node.start, ..parts) }
+  else if kind == "blockquote" { quote(block: true, body) }
+  else if kind == "hr" { line(length: 100%, stroke: 0.5pt + luma(150)) }
+  else if kind == "table" { table(columns: (1fr,) * node.columns, table.header(..parts.slice(0, node.columns).map(strong)), ..parts.slice(node.columns)) }
+  else if kind == "lines" { table(columns: (2fr, 3fr), ..parts) }
+  else { body }
+}
+
+#data.blocks.map(draw).join()
