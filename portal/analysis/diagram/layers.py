@@ -1,0 +1,165 @@
+"""Places a directed graph in rows: boxes on even rows, the labels of their arrows on the odd rows between."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean, median
+
+Edge = tuple[str, str]
+Size = tuple[float, float]
+
+GAP = 18
+ROW_GAP = 20
+MARGIN = 16
+# Passes over the graph are rationed, so that a huge one is drawn less neatly and not slowly.
+_EFFORT = 12_000
+
+
+@dataclass(eq=False)
+class Slot:
+    """Room kept in a row for a box, a label, or an arrow that passes through."""
+
+    row: int
+    width: float = 0
+    height: float = 0
+    x: float = 0  # of its centre
+    y: float = 0  # of its top
+    above: "list[Slot]" = field(default_factory=list)
+    below: "list[Slot]" = field(default_factory=list)
+
+
+@dataclass
+class Placement:
+    boxes: dict[str, Slot]
+    routes: dict[Edge, list[Slot]]  # the source, the label, the rows crossed, the target
+    width: float
+    height: float
+
+
+def place(boxes: Mapping[str, Size], labels: Mapping[Edge, Size]) -> Placement:
+    """The first box is the start."""
+    ranks = _ranks(boxes, labels)
+    slots = {name: Slot(2 * rank, *boxes[name]) for name, rank in ranks.items()}
+    routes = _routes(slots, labels)
+    every_slot = dict.fromkeys([*(slot for route in routes.values() for slot in route), *slots.values()])
+    rows: list[list[Slot]] = [[] for _ in range(max(slot.row for slot in every_slot) + 1)]
+    for slot in every_slot:
+        rows[slot.row].append(slot)
+    passes = max(1, min(12, _EFFORT // len(every_slot)))
+    rows = _untangle(rows, passes)
+    return Placement(slots, routes, _spread(rows, passes), _stack(rows))
+
+
+def _ranks(names: Iterable[str], edges: Iterable[Edge]) -> dict[str, int]:
+    """Each box's longest distance from a start, leaving out the arrows that close a loop."""
+    targets = defaultdict(list)
+    for source, target in edges:
+        targets[source].append(target)
+    seen: set[str] = set()
+    finished: dict[str, int] = {}
+    for root in names:
+        path = [] if root in seen else [root]
+        while path:
+            seen.add(path[-1])
+            if following := next((name for name in targets[path[-1]] if name not in seen), None):
+                path.append(following)
+            else:
+                finished[path.pop()] = len(finished)
+    ranks = dict.fromkeys(names, 0)
+    for source in reversed(finished):
+        for target in targets[source]:
+            if finished[target] < finished[source]:
+                ranks[target] = max(ranks[target], ranks[source] + 1)
+    return ranks
+
+
+def _routes(boxes: Mapping[str, Slot], labels: Mapping[Edge, Size]) -> dict[Edge, list[Slot]]:
+    """Arrows to one box share a lane, so that ten ways to be refused make one line and not ten."""
+    lanes: dict[tuple[str, int], Slot] = {}
+    routes = {}
+    for (source, target), size in labels.items():
+        first, last = boxes[source], boxes[target]
+        way = 1 if last.row >= first.row else -1
+        route = [first, Slot(first.row + way, *size)]
+        for row in range(first.row + 2 * way, last.row, way):
+            route.append(lanes.get((target, row)) or lanes.setdefault((target, row), Slot(row)))
+        routes[source, target] = [*route, last]
+        for one, other in pairwise(routes[source, target]):
+            upper, lower = (one, other) if one.row < other.row else (other, one)
+            if lower not in upper.below:
+                upper.below.append(lower)
+                lower.above.append(upper)
+    return routes
+
+
+def _untangle(rows: list[list[Slot]], passes: int) -> list[list[Slot]]:
+    """Sort each row by where its neighbours are, downwards then upwards, and keep the order that crosses least."""
+    best, fewest = rows, None
+    for turn in range(passes):
+        rows = [list(row) for row in rows]
+        for settled, row in pairwise(rows[::-1] if turn % 2 else rows):
+            places = {slot: index for index, slot in enumerate(settled)}
+            pulls = {slot: [places[other] for other in (slot.below if turn % 2 else slot.above)] for slot in row}
+            pulled = iter(sorted((slot for slot in row if pulls[slot]), key=lambda slot: fmean(pulls[slot])))
+            row[:] = [next(pulled) if pulls[slot] else slot for slot in row]
+        crossings = sum(_crossings(upper, lower) for upper, lower in pairwise(rows))
+        if fewest is None or crossings < fewest:
+            best, fewest = rows, crossings
+        if not fewest:
+            break
+    return best
+
+
+def _crossings(upper: list[Slot], lower: list[Slot]) -> int:
+    places = {slot: index for index, slot in enumerate(lower)}
+    ends = [end for slot in upper for end in sorted(places[other] for other in slot.below)]
+    return sum(earlier > end for index, end in enumerate(ends) for earlier in ends[:index])
+
+
+def _spread(rows: list[list[Slot]], passes: int) -> float:
+    for row in rows:
+        _pack(row, [0.0] * len(row))
+    for turn in range(2 * passes + 1):
+        for row in rows[::-1] if turn % 2 else rows:
+            _pack(row, [_wish(slot, slot.below if turn % 2 else slot.above) for slot in row])
+    slots = [slot for row in rows for slot in row]
+    left = min(slot.x - slot.width / 2 for slot in slots) - MARGIN
+    for slot in slots:
+        slot.x -= left
+    return max(slot.x + slot.width / 2 for slot in slots) + MARGIN
+
+
+def _wish(slot: Slot, neighbours: list[Slot]) -> float:
+    """A lane stays straight, whatever joins it; anything else sits amid its neighbours."""
+    lane = [other for other in neighbours if not other.width] if not slot.width else []
+    return median(other.x for other in lane or neighbours or [slot])
+
+
+def _pack(row: list[Slot], wishes: list[float]) -> None:
+    """Put each slot as near its wish as order and widths allow: slots that would overlap move as one block."""
+    offsets = [0.0]
+    for one, other in pairwise(row):
+        offsets.append(offsets[-1] + (one.width + other.width) / 2 + GAP)
+    blocks: list[tuple[float, float, int]] = []  # position, weight, slots
+    for slot, wish, offset in zip(row, wishes, offsets, strict=False):
+        position, weight, count = wish - offset, 1.0 if slot.width else 6.0, 1
+        while blocks and blocks[-1][0] > position:
+            earlier, its_weight, its_count = blocks.pop()
+            position = (position * weight + earlier * its_weight) / (weight + its_weight)
+            weight, count = weight + its_weight, count + its_count
+        blocks.append((position, weight, count))
+    positions = (position for position, _, count in blocks for _ in range(count))
+    for slot, position, offset in zip(row, positions, offsets, strict=False):
+        slot.x = position + offset
+
+
+def _stack(rows: list[list[Slot]]) -> float:
+    top = float(MARGIN)
+    for row in rows:
+        height = max((slot.height for slot in row), default=0)
+        for slot in row:
+            slot.y, slot.height = top, height
+        reach = max((abs(slot.x - other.x) for slot in row for other in slot.below), default=0)
+        top += height + ROW_GAP + min(reach / 8, 2 * ROW_GAP)
+    return top - ROW_GAP + MARGIN
