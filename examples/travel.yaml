@@ -51,3 +51,29 @@ steps:
   refused:
     title: {en: Refused, fr: Refusée}
     status: {en: Refused, fr: Refusée}
+
+scenarios:
+  - name: A cheap trip needs only the manager
+    moves:
+      - start: {email: ada@example.org, manager: bo@example.org, amount: 120}
+      - expect: {parked: [manager], status: Under review, mails: [ada@example.org, bo@example.org]}
+      - {answer: manager, outcome: approve}
+      - expect: {state: completed, status: Accepted}
+  - name: A costly trip that is sent back is checked again by both
+    moves:
+      - start: {email: ada@example.org, manager: bo@example.org, amount: 900}
+      - answer: finance
+      - {answer: manager, outcome: revise, with: {comment: Take the train.}}
+      - expect: {parked: [request]}
+      - {answer: request, with: {email: ada@example.org, manager: bo@example.org, amount: 600}}
+      - {answer: manager, outcome: approve}
+      - expect: {parked: [finance], answers: {request.amount: 600}}
+      - answer: finance
+      - expect: {state: completed, status: Accepted}
+  - name: A silent manager is reminded twice, then the request is refused
+    moves:
+      - start: {email: ada@example.org, manager: bo@example.org, amount: 900}
+      - wait: 9d
+      - expect: {mails: [bo@example.org, bo@example.org]}
+      - wait: 1d
+      - expect: {state: completed, status: Refused, withdrawn: [finance]}

@@ -10,6 +10,8 @@ from portal.engine.commands import ClaimDeadline, Command, decide
 from portal.engine.migration import Migrate
 from portal.engine.scopes import scope_of
 from portal.engine.state import Answer, Case, Incident, Token, TokenState
+from portal.errors import Refusal
+from portal.i18n import Message
 from portal.workflow.evaluation import Scope
 from portal.workflow.model import Workflow
 
@@ -40,16 +42,20 @@ class MemoryCase:
             self.workflow = command.target
         return changes
 
-    def advance_to(self, moment: datetime, most_deadlines: int = 10_000) -> None:
+    def advance_to(self, moment: datetime, most_deadlines: int = 5_000) -> list[Changes]:
         """Let time pass, firing each deadline at its own moment."""
+        fired = []
         for _ in range(most_deadlines):
             due = [(token.deadline, token.number) for token in self.tokens.values() if token.deadline]
             if not due or min(due)[0] > moment:
                 break
             deadline, number = min(due)
             self.now = max(self.now, deadline)
-            self.run(ClaimDeadline(number, deadline))
+            fired.append(self.run(ClaimDeadline(number, deadline)))
+        else:
+            raise Refusal(Message("More than %(limit)s deadlines fall due in that time.", limit=most_deadlines))
         self.now = max(self.now, moment)
+        return fired
 
     def fork(self) -> "MemoryCase":
         twin = copy.copy(self)

@@ -58,8 +58,8 @@ def _read_workflow(keys: Keys, text: str) -> Workflow:
             source=text,
             description=keys.optional("description", read_text),
             applicant=keys.optional("applicant", read_expression),
-            opens=keys.optional("opens", lambda node: _read_moment(node, timedelta())),
-            closes=keys.optional("closes", lambda node: _read_moment(node, timedelta(days=1))),
+            opens=keys.optional("opens", read_moment),
+            closes=keys.optional("closes", lambda node: read_moment(node, timedelta(days=1))),
             listed=keys.flag("listed", default=True),
             sign_in=keys.flag("sign_in"),
             confirm_email=keys.flag("confirm_email"),
@@ -77,7 +77,7 @@ def _read_key(node: Node) -> str:
     return key
 
 
-def _read_moment(node: Node, into_day: timedelta) -> datetime:
+def read_moment(node: Node, into_day: timedelta = timedelta()) -> datetime:
     """`into_day` applies when no hour is given: a form that closes on a date is open all that day."""
     found = re.fullmatch(r"([12]\d{3}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?))?(?: ([A-Za-z][\w/+-]*))?", node.string())
     try:

@@ -38,8 +38,16 @@ def expressions_in(part: object) -> Iterator[Expression]:
                 yield from expressions_in(value)
 
 
+def _known(workflow: model.Workflow) -> Known:
+    return {"case": _CASE} | {name: _step_shape(step) for name, step in workflow.steps.items()}
+
+
+def wrong_names(expression: Expression, workflow: model.Workflow) -> Iterator[Problem]:
+    return _check(expression, _known(workflow))
+
+
 def undefined_names(workflow: model.Workflow) -> Iterator[Problem]:
-    known = {"case": _CASE} | {name: _step_shape(step) for name, step in workflow.steps.items()}
+    known = _known(workflow)
     yield from _check((workflow.title, workflow.description, workflow.applicant), known)
     for step in workflow.steps.values():
         for found in (*_check_expressions(step, known), *_check_references(step, workflow)):
@@ -129,7 +137,7 @@ def _shape_of(node: ast.AST, known: Known, wrong: list[Message]) -> Shape | None
                 )
             elif shape and shape.parts is not None:
                 if name not in shape.parts:
-                    wrong.append(_no_field(ast.unparse(owner), name, shape.parts))
+                    wrong.append(no_field(ast.unparse(owner), name, shape.parts))
                 return shape.parts.get(name)
         case ast.ListComp() | ast.GeneratorExp():
             for loop in node.generators:
@@ -144,7 +152,7 @@ def _shape_of(node: ast.AST, known: Known, wrong: list[Message]) -> Shape | None
     return None
 
 
-def _no_field(owner: str, name: str, known: Iterable[str]) -> Message:
+def no_field(owner: str, name: str, known: Iterable[str]) -> Message:
     return suggesting(Message("“%(owner)s” has no field “%(name)s”.", owner=owner, name=name), name, known)
 
 
@@ -168,7 +176,7 @@ def _check_references(step: model.Step, workflow: model.Workflow) -> Iterator[Pr
             and (shape := _visit_shape(workflow.steps[shown.step]))
             and shown.field not in (shape.parts or ())
         ):
-            yield Problem(shown.line, _no_field(shown.step, shown.field, shape.parts or ()))
+            yield Problem(shown.line, no_field(shown.step, shown.field, shape.parts or ()))
     if step.task:
         yield from _check_task(step, step.task)
 
@@ -176,7 +184,7 @@ def _check_references(step: model.Step, workflow: model.Workflow) -> Iterator[Pr
 def _check_task(step: model.Step, task: model.Task) -> Iterator[Problem]:
     for rule in task.rules:
         if rule.field and rule.field not in task.fields:
-            yield Problem(rule.check.line, _no_field(step.name, rule.field, task.fields))
+            yield Problem(rule.check.line, no_field(step.name, rule.field, task.fields))
     every_field = [inner for each in task.fields.values() for inner in (each, *answer_fields(each.fields))]
     for each in every_field:
         for outcome in each.required if isinstance(each.required, tuple) else ():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from portal.durations import Duration
 from portal.i18n import Message
@@ -87,6 +87,14 @@ class Node:
             wrong = Message("“%(word)s” is not one of: %(allowed)s.", word=word[:80], allowed=", ".join(allowed))
             raise self.error(suggesting(wrong, word, allowed))
         return word
+
+    def plain(self) -> Any:
+        """As lists, dicts, texts and None, for the places where the format does not say what to expect."""
+        if isinstance(self.value, dict):
+            return {key: entry.plain() for key, entry in self.value.items()}
+        if isinstance(self.value, list):
+            return [entry.plain() for entry in self.value]
+        return None if self.is_null else self.value
 
     def listed(self) -> "list[Node]":
         """A list's entries. One entry may be written without brackets."""

@@ -1,0 +1,1 @@
+"""What can be learnt of a workflow without running a real case: checks, scenarios, diagrams. Pure."""

@@ -1,0 +1,141 @@
+"""What a scenario can expect of its case. Each key of `expect` is one entry of EXPECTATIONS."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from decimal import Decimal
+
+from portal.analysis.answers import guessed
+from portal.analysis.moves import Mail, open_tokens
+from portal.engine.memory import MemoryCase
+from portal.engine.state import CaseState, Phase, Token, TokenState
+from portal.i18n import Message, pick
+from portal.workflow.evaluation import Scope, evaluate
+from portal.workflow.expressions import parse_expression
+from portal.workflow.loader import read_moment
+from portal.workflow.names import no_step, wrong_names
+from portal.workflow.nodes import Node
+from portal.workflow.operations import ExpressionError
+from portal.workflow.problems import Problem, Problems
+from portal.workflow.values import File, Value, plain
+
+Expectation = Callable[[Node, MemoryCase, list[Mail]], Iterator[Problem]]
+
+
+def unmet(node: Node, case: MemoryCase, mails: list[Mail]) -> list[Problem]:
+    """`mails` are those of the latest move. Raises InvalidWorkflow if the expectation cannot be read."""
+    given = node.keys(EXPECTATIONS).given
+    if not given:
+        raise node.error(Message("A value is missing here."))
+    return [problem for key, expected in given.items() for problem in EXPECTATIONS[key](expected, case, mails)]
+
+
+def _compare(node: Node, what: str, expected: Value, found: Value) -> Iterator[Problem]:
+    if not _matches(expected, found):
+        values = {"what": what, "expected": _shown(expected), "found": _shown(found)}
+        yield Problem(node.line, Message("%(what)s should be %(expected)s, but is %(found)s.", **values))
+
+
+def _matches(expected: Value, found: Value) -> bool:
+    """A mapping names only the parts that matter."""
+    if isinstance(found, File):
+        found = asdict(found) if isinstance(expected, dict) else found.name
+    if isinstance(expected, dict):
+        return isinstance(found, dict) and all(_matches(part, found.get(name)) for name, part in expected.items())
+    if isinstance(expected, list):
+        return isinstance(found, list) and len(expected) == len(found) and all(map(_matches, expected, found))
+    if isinstance(found, int | Decimal):
+        return bool(guessed(expected) == found) and isinstance(guessed(expected), bool) == isinstance(found, bool)
+    return bool(expected == plain(found))
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name}: {_shown(part)}" for name, part in value.items()) + "}"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(plain(value))
+
+
+def _step(node: Node, case: MemoryCase) -> str:
+    if node.string() not in case.workflow.steps:
+        raise node.error(no_step(node.string(), case.workflow.steps))
+    return node.string()
+
+
+def _steps_of(what: str, tokens: Callable[[MemoryCase], Iterable[Token]]) -> Expectation:
+    def expect(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+        expected = sorted(_step(entry, case) for entry in node.listed())
+        return _compare(node, what, expected, sorted(token.step for token in tokens(case)))
+
+    return expect
+
+
+def _state(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    return _compare(node, "state", node.one_of(list(CaseState)), case.case.state.value)
+
+
+def _status(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    """It may be written in any of the workflow's languages."""
+    status, expected = case.case.status or {}, node.plain()
+    if expected not in status.values():
+        yield from _compare(node, "status", expected, pick(status, case.case.language) or None)
+
+
+def _visits(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    begun = [token.step for token in case.tokens.values() if token.phase is not Phase.JOIN and not token.fan]
+    for step, count in node.entries():
+        yield from _compare(count, f"visits.{step.value}", count.integer(), begun.count(_step(step, case)))
+
+
+def _deadlines(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    for step, written in node.entries():
+        name, zone = _step(step, case), case.calendar.zone
+        due = [token.deadline for token in case.tokens.values() if token.step == name and token.deadline]
+        expected = None
+        if not written.is_null:
+            moment = read_moment(written)
+            expected = (moment.astimezone(zone) if moment.tzinfo else moment).strftime("%Y-%m-%d %H:%M")
+        found = min(due).astimezone(zone).strftime("%Y-%m-%d %H:%M") if due else None
+        if expected and found and ":" not in written.string():
+            expected, found = expected[:10], found[:10]
+        yield from _compare(written, f"deadlines.{name}", expected, found)
+
+
+def _answers(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    """Each key is an expression over every step's latest answers, whichever branch wrote them."""
+    latest = {answer.step: answer.values for answer in case.written.values()}
+    scope = Scope(case.calendar.today(case.now), latest.get)
+    for key, expected in node.entries():
+        expression = parse_expression(key.string(), key.line)
+        Problems(wrong_names(expression, case.workflow)).raise_if_any()
+        try:
+            yield from _compare(expected, expression.source, expected.plain(), evaluate(expression, scope))
+        except ExpressionError as error:
+            yield Problem(key.line, error.message)
+
+
+def _mails(node: Node, case: MemoryCase, mails: list[Mail]) -> Iterator[Problem]:
+    expected = [
+        _role(entry.keys(("role",))["role"].string()) if entry.is_mapping else entry.string().lower()
+        for entry in node.listed()
+    ]
+    found = [to for mail in mails for to in (*mail.addresses, *map(_role, mail.roles))]
+    return _compare(node, "mails", sorted(expected), sorted(found))
+
+
+def _role(name: str) -> str:
+    return _shown({"role": name})
+
+
+EXPECTATIONS: dict[str, Expectation] = {
+    "state": _state,
+    "status": _status,
+    "parked": _steps_of("parked", open_tokens),
+    "waiting": _steps_of("waiting", lambda case: (token for token in case.branches() if token.phase is Phase.JOIN)),
+    "withdrawn": _steps_of("withdrawn", lambda case: (t for t in case.in_state(TokenState.WITHDRAWN) if not t.is_fan)),
+    "incidents": _steps_of("incidents", lambda case: (case.tokens[each.token] for each in case.open_incidents())),
+    "visits": _visits,
+    "deadlines": _deadlines,
+    "answers": _answers,
+    "mails": _mails,
+}

@@ -1,0 +1,206 @@
+"""The things that can happen to a case held in memory. Each verb is one entry of VERBS."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any, Literal, cast
+
+from portal.analysis.answers import form_answers, guessed
+from portal.durations import Calendar
+from portal.engine import changes, commands, rescue
+from portal.engine.changes import Changes
+from portal.engine.memory import MemoryCase
+from portal.engine.state import CaseState, Phase, Token, TokenState
+from portal.errors import Refusal
+from portal.i18n import Message, pick
+from portal.workflow import model
+from portal.workflow.evaluation import Scope
+from portal.workflow.names import no_step
+from portal.workflow.nodes import Node
+from portal.workflow.values import Value, plain
+
+# A Monday, so that a scenario gives the same result on whatever day it is run.
+FIRST_DAY = date(2027, 1, 4)
+CHILD_OUTCOMES = tuple(state.value for state in CaseState if state is not CaseState.RUNNING)
+
+
+@dataclass(frozen=True)
+class Move:
+    """`target` is what follows the verb: a step, a duration, a signal. `answers` are texts, or typed already."""
+
+    verb: str
+    target: str = ""
+    answers: Mapping[str, Value] = field(default_factory=dict)
+    outcome: str | None = None
+    item: str | None = None
+
+    def as_written(self) -> dict[str, Any]:
+        """The move as a scenario holds it."""
+        answers = plain(dict(self.answers))
+        head = {"start": answers} if self.verb == "start" else {self.verb: self.target or True}
+        rest = {"item": self.item, "outcome": self.outcome, "with": self.verb != "start" and answers}
+        return head | {key: value for key, value in rest.items() if value}
+
+
+@dataclass(frozen=True)
+class Mail:
+    kind: Literal["receipt", "task", "reminder", "escalation", "message"]
+    step: str
+    addresses: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+    subject: str | None = None  # for a `notify` step
+    body: str | None = None
+
+
+def new_case(
+    workflow: model.Workflow, calendar: Calendar | None = None, now: datetime | None = None, language: str = "en"
+) -> MemoryCase:
+    calendar = calendar or Calendar()
+    return MemoryCase(workflow, now or calendar.moment(FIRST_DAY, time(9)), calendar, language)
+
+
+def play(case: MemoryCase, move: Move) -> list[Mail]:
+    """Make one move and return the mail that it sends, or raise a Refusal."""
+    if bool(case.tokens) == (move.verb == "start"):
+        raise Refusal(Message("A scenario has one “start”, as its first move."))
+    return [mail for changed in VERBS[move.verb].play(case, move) for mail in _mails(case, changed)]
+
+
+def read_move(node: Node) -> Move:
+    named = [key for key in node.key_lines if key in VERBS]
+    if not named:
+        node.keys([*VERBS, "expect", "item", "outcome", "with"])
+        raise node.error(Message("A move has one of these keys: %(keys)s.", keys=", ".join([*VERBS, "expect"])))
+    verb = named[0]
+    keys = node.keys((verb, *VERBS[verb].keys))
+    given = keys.given.get("start" if verb == "start" else "with")
+    return Move(
+        verb,
+        VERBS[verb].read(keys[verb]),
+        {name.string(): value.plain() for name, value in given.entries()} if given else {},
+        keys.optional("outcome", Node.string),
+        keys.optional("item", Node.string),
+    )
+
+
+def open_tokens(case: MemoryCase) -> list[Token]:
+    """Those that wait for something outside the case: a person, a date, a signal, an action, a child."""
+    waits = (TokenState.PARKED, TokenState.ACTIVE)
+    return [token for token in case.tokens.values() if token.phase is Phase.WORK and token.state in waits]
+
+
+def item_names(token: Token) -> list[str]:
+    """What `item:` may say to mean this token: the item itself or, for a row, any of its values."""
+    parts = token.item.values() if isinstance(token.item, dict) else [token.item]
+    return [str(plain(part)) for part in parts if part is not None]
+
+
+def _token(case: MemoryCase, move: Move, *kinds: type[model.Work]) -> Token:
+    if move.target not in case.workflow.steps:
+        raise Refusal(no_step(move.target, case.workflow.steps))
+    if not isinstance(case.workflow.steps[move.target].work, kinds):
+        raise Refusal(
+            Message("“%(verb)s” does not apply to a step such as “%(step)s”.", verb=move.verb, step=move.target)
+        )
+    tokens = open_tokens(case)
+    for token in tokens:
+        if token.step == move.target and (move.item is None or move.item in item_names(token)):
+            return token
+    wanted = f"{move.target} ({move.item})" if move.item else move.target
+    found = ", ".join(dict.fromkeys(_label(token) for token in tokens[:20]))
+    raise Refusal(Message("Nothing is parked on “%(step)s”. Parked: [%(parked)s].", step=wanted, parked=found))
+
+
+def _label(token: Token) -> str:
+    return f"{token.step} ({names[0]})" if (names := item_names(token)) else token.step
+
+
+def _start(case: MemoryCase, move: Move) -> list[Changes]:
+    step, scope = case.workflow.steps[case.workflow.start], Scope(case.calendar.today(case.now))
+    return [case.run(commands.Start(form_answers(step, move.answers, move.outcome, scope)))]
+
+
+def _answer(case: MemoryCase, move: Move) -> list[Changes]:
+    token = _token(case, move, model.Task)
+    answers = form_answers(case.workflow.steps[token.step], move.answers, move.outcome, case.scope(token))
+    return [case.run(commands.Resume(token.number, answers, by_applicant=token.for_applicant))]
+
+
+def _wait(case: MemoryCase, move: Move) -> list[Changes]:
+    duration = Node(move.target, 1).duration()
+    try:
+        return case.advance_to(case.calendar.after(case.now, duration))
+    except OverflowError:
+        raise Refusal(Message("A number or a date is out of range.")) from None
+
+
+def _signal(case: MemoryCase, move: Move) -> list[Changes]:
+    return [case.run(commands.SendSignal(move.target, _result(move)))]
+
+
+def _finish(case: MemoryCase, move: Move) -> list[Changes]:
+    token, result = _token(case, move, model.Call, model.Child), _result(move)
+    if isinstance(case.workflow.steps[token.step].work, model.Child):
+        result["outcome"] = Node(move.outcome or CaseState.COMPLETED.value, 1).one_of(CHILD_OUTCOMES)
+    return [case.run(commands.Finish(token.number, result))]
+
+
+def _result(move: Move) -> dict[str, Value]:
+    return {**guessed(dict(move.answers)), **({"outcome": move.outcome} if move.outcome else {})}
+
+
+def _fail(case: MemoryCase, move: Move) -> list[Changes]:
+    token = _token(case, move, model.Call, model.Child)
+    return [case.run(commands.GiveUp(token.number, Message("The scenario made this step fail.")))]
+
+
+def _resolve(case: MemoryCase, move: Move) -> list[Changes]:
+    return [case.run(rescue.Resolve(cast(Literal["retry", "skip", "fail"], move.target)))]
+
+
+def _withdraw(case: MemoryCase, move: Move) -> list[Changes]:
+    return [case.run(rescue.Withdraw(_token(case, move, model.Work).number))]
+
+
+def _add(case: MemoryCase, move: Move) -> list[Changes]:
+    fan = next((token for token in case.branches() if token.step == move.target), None)
+    if not fan or move.item is None:
+        raise Refusal(Message("“add” needs an “item”, and a for_each step that is still open."))
+    return [case.run(rescue.AddItem(fan.number, move.item))]
+
+
+@dataclass(frozen=True)
+class Verb:
+    play: Callable[[MemoryCase, Move], list[Changes]]
+    keys: tuple[str, ...] = ()
+    read: Callable[[Node], str] = Node.string
+
+
+VERBS = {
+    "start": Verb(_start, ("outcome",), lambda node: ""),
+    "answer": Verb(_answer, ("item", "outcome", "with")),
+    "wait": Verb(_wait, (), lambda node: str(node.duration())),
+    "signal": Verb(_signal, ("with",)),
+    "finish": Verb(_finish, ("item", "outcome", "with")),
+    "fail": Verb(_fail, ("item",)),
+    "resolve": Verb(_resolve, (), lambda node: node.one_of(("retry", "skip", "fail"))),
+    "withdraw": Verb(_withdraw, ("item",)),
+    "add": Verb(_add, ("item",)),
+    "cancel": Verb(lambda case, move: [case.run(rescue.Cancel())], (), lambda node: node.one_of(("true",))),
+}
+
+
+def _mails(case: MemoryCase, changed: Changes) -> Iterator[Mail]:
+    tokens, language = changed.tokens, case.case.language
+    for effect in changed.effects:
+        token = tokens.get(effect.token) or case.tokens[effect.token]
+        match effect:
+            case changes.SendReceipt() if changed.case.applicant:
+                yield Mail("receipt", token.step, (changed.case.applicant,))
+            case changes.Invite() if token.recipients or token.role:
+                roles = (token.role,) if token.role else ()
+                yield Mail("reminder" if effect.is_reminder else "task", token.step, token.recipients, roles)
+            case changes.Escalate(to=to):
+                yield Mail("escalation", token.step, to.addresses, to.roles)
+            case changes.SendMessage(to=to, subject=subject, body=body):
+                yield Mail("message", token.step, to.addresses, to.roles, pick(subject, language), pick(body, language))

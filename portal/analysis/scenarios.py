@@ -1,0 +1,92 @@
+"""Runs the scenarios that an author writes in the workflow file, on the real engine and a virtual clock."""
+
+from dataclasses import dataclass
+from datetime import UTC
+from zoneinfo import ZoneInfo
+
+from portal.analysis.expectations import unmet
+from portal.analysis.moves import Mail, new_case, play, read_move
+from portal.durations import Calendar, public_holidays
+from portal.engine.memory import MemoryCase
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.workflow.loader import read_moment
+from portal.workflow.model import Workflow
+from portal.workflow.nodes import Keys, Node
+from portal.workflow.problems import InvalidWorkflow, Problem, Problems
+
+SCENARIO_KEYS = ("name", "now", "time_zone", "holidays", "moves")
+# Over all of a file's scenarios, so that running them cannot tie up a server.
+MOST_EVENTS = 50_000
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    line: int
+    problems: list[Problem]  # from the first move or expectation that went wrong
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems
+
+
+def run_scenarios(workflow: Workflow, calendar: Calendar | None = None) -> list[Result]:
+    """A scenario that cannot be read is a failed one. `calendar` applies to those that name none."""
+    results, room = [], MOST_EVENTS
+    for place, node in enumerate(workflow.scenarios.listed() if workflow.scenarios else (), 1):
+        name, problems, case = str(place), Problems(), None
+        with problems.gathering():
+            keys = node.keys(SCENARIO_KEYS)
+            name = keys["name"].string()
+            case = _set_up(workflow, keys, calendar or Calendar())
+            _run(case, keys["moves"], room)
+        room -= _size(case) if case else 0
+        results.append(Result(name, node.line, list(problems)))
+    return results
+
+
+def _set_up(workflow: Workflow, keys: Keys, site: Calendar) -> MemoryCase:
+    time_zone = keys.optional("time_zone", _read_time_zone) or site.time_zone
+    calendar = Calendar(time_zone, keys.optional("holidays", _read_country) or site.country)
+    if now := keys.optional("now", read_moment):
+        now = now.replace(tzinfo=now.tzinfo or calendar.zone).astimezone(UTC)
+    return new_case(workflow, calendar, now)
+
+
+def _run(case: MemoryCase, moves: Node, room: int) -> None:
+    mails: list[Mail] = []
+    if not moves.listed():
+        raise moves.error(Message("This list cannot be empty."))
+    for node in moves.listed():
+        if _size(case) > room:
+            raise node.error(Message("The file’s scenarios go past %(limit)s events in all.", limit=MOST_EVENTS))
+        if "expect" in node.key_lines:
+            Problems(unmet(node.keys(("expect",))["expect"], case, mails)).raise_if_any()
+            continue
+        move = read_move(node)
+        try:
+            mails = play(case, move)
+        except InvalidWorkflow as error:
+            raise node.error(error.problems[0].message) from None
+        except Refusal as refusal:
+            raise node.error(refusal.message) from None
+
+
+def _size(case: MemoryCase) -> int:
+    return max(len(case.events), len(case.tokens))
+
+
+def _read_time_zone(node: Node) -> str:
+    try:
+        return ZoneInfo(node.word()).key
+    except (ValueError, KeyError, OSError):
+        raise node.error(Message("Write a time zone here, such as Europe/Paris.")) from None
+
+
+def _read_country(node: Node) -> str:
+    try:
+        public_holidays(node.word(), 2027)
+    except NotImplementedError:
+        raise node.error(Message("Write a country’s code here, such as FR or FR-57.")) from None
+    return node.word()
