@@ -1,0 +1,95 @@
+"""Translates the conditions of a Webform's `#states` into Portal's expressions."""
+
+import re
+from typing import Any
+
+from portal.designer.importers.conversion import Answer, Conversion, Untranslatable, all_of, checked, is_number, quoted
+
+_SELECTOR = re.compile(r"""name=["']?([\w-]+)((?:\[[^\[\]]*\])*)""")
+_SIGNS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
+# A select with an "other" option is two inputs in Drupal, and the first one has one of these names.
+_MAIN_INPUTS = ("select", "radios", "checkboxes", "buttons")
+
+
+def is_on(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() not in ("", "false", "0")
+
+
+def translate_condition(written: Any, conversion: Conversion, group: str | None = None) -> str:
+    """A mapping asks for all of its entries; a list asks for any, unless it holds the word `and` or `xor`."""
+    if isinstance(written, dict):
+        parts = [_on_input(selector, test, conversion, group) for selector, test in written.items()]
+        return checked(all_of(parts) or "true")
+    if not isinstance(written, list):
+        raise Untranslatable
+    parts = [translate_condition(entry, conversion, group) for entry in written if not isinstance(entry, str)]
+    if "xor" in written:
+        return checked(f"sum([{', '.join(f'1 if {part} else 0' for part in parts)}]) == 1")
+    return checked(all_of(parts) if "and" in written else " or ".join(parts))
+
+
+def _on_input(selector: str, tests: Any, conversion: Conversion, group: str | None) -> str:
+    if isinstance(tests, list):
+        alternatives = [test if isinstance(test, str) else {selector: test} for test in tests]
+        return translate_condition(alternatives, conversion, group)
+    if not (found := _SELECTOR.search(selector)) or not isinstance(tests, dict) or not tests:
+        raise Untranslatable
+    name, parts = found[1], re.findall(r"\[([^\[\]]+)\]", found[2])
+    if name == "files" and parts:
+        name = parts.pop(0)
+    # A composite's parts, and the text of an "other" option, became fields of their own.
+    if parts and f"{name}_{parts[0]}" in conversion.answers and (name not in conversion.answers or parts == ["other"]):
+        name = f"{name}_{parts.pop(0)}"
+    if parts and parts[0] in _MAIN_INPUTS:
+        del parts[0]
+    answer = conversion.answer(name)
+    if parts and (answer.type != "choices" or len(parts) > 1):
+        raise Untranslatable
+    return all_of(_test(answer, parts[0] if parts else None, trigger, value, group) for trigger, value in tests.items())
+
+
+def _test(answer: Answer, option: str | None, trigger: str, value: Any, group: str | None) -> str:
+    negated = trigger.startswith("!")
+    trigger = trigger.removeprefix("!")
+    if trigger in ("checked", "unchecked", "filled", "empty"):
+        wanted = (trigger in ("checked", "filled")) ^ negated ^ (not is_on(value))
+        if option is not None:
+            ticked = answer.has(_option(option), group)
+            return ticked if wanted else f"not ({ticked})"
+        return answer.is_given(group) if wanted else answer.is_blank(group)
+    if trigger != "value":
+        raise Untranslatable
+    test = _comparison(answer, value, group) if isinstance(value, dict) else _equality(answer, value, group)
+    return f"not ({test})" if negated else test
+
+
+def _option(value: str) -> str:
+    return "other" if value == "_other_" else value
+
+
+def _equality(answer: Answer, value: Any, group: str | None) -> str:
+    if not isinstance(value, str):
+        raise Untranslatable
+    if answer.type in ("boolean", "consent"):
+        return answer.is_given(group) if is_on(value) else answer.is_blank(group)
+    return answer.has(_option(value), group) if value else answer.is_blank(group)
+
+
+def _comparison(answer: Answer, written: dict[str, Any], group: str | None) -> str:
+    name, tests = answer.seen_from(group), []
+    for trigger, bound in written.items():
+        if not isinstance(bound, str):
+            raise Untranslatable
+        if trigger in _SIGNS:
+            tests.append(f"{name} {_SIGNS[trigger]} {_bound(bound)}")
+        elif trigger in ("between", "!between") and bound.count(":") == 1:
+            ends = zip((">=", "<="), bound.split(":"), strict=True)
+            inside = all_of(f"{name} {sign} {_bound(end.strip())}" for sign, end in ends if end.strip())
+            tests.append(inside if trigger == "between" else f"{name} != null and not ({inside})")
+        else:
+            raise Untranslatable
+    return all_of(tests)
+
+
+def _bound(written: str) -> str:
+    return written if is_number(written) else quoted(written)

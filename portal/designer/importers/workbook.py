@@ -1,0 +1,69 @@
+"""Reads a workbook's cells as tidy text, within bounds."""
+
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+from datetime import datetime, time
+from decimal import Decimal
+from typing import TypeAlias
+
+from portal.errors import Refusal
+from portal.i18n import Message
+
+UNPACKED_BYTES = 20_000_000
+CELLS = 2_000_000
+
+# The rows that are not blank, by their number.
+Sheet: TypeAlias = dict[int, list[str]]
+
+
+def read_workbook(content: bytes) -> dict[str, Sheet]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _read(content)
+    except Refusal:
+        raise
+    except Exception:
+        # openpyxl has no error of its own: a damaged file raises whatever its zip or XML reader met.
+        raise Refusal(Message("This workbook cannot be read. Open it and save it again as .xlsx.")) from None
+
+
+def _read(content: bytes) -> dict[str, Sheet]:
+    import openpyxl
+
+    too_large = Refusal(Message("This workbook is too large. Delete the sheets, rows and columns that are not used."))
+    # zipfile never unpacks more than a member declares, so the declared sizes are a true bound.
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > UNPACKED_BYTES:
+            raise too_large
+    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    sheets: dict[str, Sheet] = {}
+    cells = 0
+    for worksheet in workbook.worksheets:
+        # Some programs declare a wrong size, and openpyxl would stop there.
+        worksheet.reset_dimensions()
+        sheet = sheets[worksheet.title] = {}
+        for number, row in enumerate(worksheet.iter_rows(values_only=True), start=1):
+            if (cells := cells + 1 + len(row)) > CELLS:
+                raise too_large
+            if any(texts := [_as_text(value) for value in row]):
+                sheet[number] = texts
+    return sheets
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return format(Decimal(f"{value:.15g}"), "f")
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+        case time():
+            return value.isoformat("minutes")
+    text = re.sub("_x000D_|[\u200b\ufeff]", "", str(value))
+    return unicodedata.normalize("NFC", re.sub("\r\n?", "\n", text)).strip()

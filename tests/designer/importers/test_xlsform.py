@@ -1,0 +1,224 @@
+import io
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from portal.designer.importers import import_form
+from portal.errors import Refusal
+from portal.workflow.evaluation import Scope, evaluate
+from portal.workflow.loader import load_workflow
+
+COLOURS = ["list_name|name|label", "colours|red|Red", "colours|blue|Blue"]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row.split("|") if isinstance(row, str) else row)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def imported(**sheets):
+    result = import_form("My form.xlsx", workbook(**sheets))
+    return load_workflow(result.source).steps["request"].task, [str(message) for message in result.left_out]
+
+
+def value(expression, **answers):
+    return evaluate(expression, Scope(date(2027, 3, 1), names={"request": answers}))
+
+
+def test_each_type_becomes_its_field_and_is_optional_unless_required():
+    rows = ["text|a|A|yes|multiline", "integer|b|B", "select_one colours|c|C", "select_multiple colours|d|D"]
+    rows += ["image|e|E", "acknowledge|f|F|TRUE", "range|g|G", "note|h|Read this"]
+    task, left_out = imported(survey=["type|name|label|required|appearance", *rows], choices=COLOURS)
+
+    assert [(field.type, field.required) for field in task.fields.values()] == [
+        *(("textarea", True), ("integer", False), ("choice", False), ("choices", False)),
+        *(("file", False), ("consent", True), ("integer", False)),
+    ]
+    assert task.fields["c"].options["blue"].render("en") == "Blue"
+    assert task.form[-1].text.render("en") == "Read this"
+    assert left_out == []
+
+
+def test_a_workbook_as_people_save_it_reads_like_a_clean_one():
+    clean = workbook(
+        survey=["type|name|label", "begin_group|g|G", "select_one sizes|size|Café", "end_group"],
+        choices=["list_name|name|label", "sizes|1|Small", "sizes|01|Large"],
+    )
+    survey = [[], [None, " Type ", "NAME", "Label\u00a0"], [], [None, "Begin  Group", "g", "G"]]
+    survey += [[None, " SELECT_ONE\u00a0Sizes ", "size ", "Cafe\u0301"], [" "], [None, "END GROUP"]]
+    choices = ["List Name|name|label", ["sizes", 1.0, "Small"], [], "sizes |01|Large"]
+
+    assert import_form("a.xlsx", workbook(**{"Survey ": survey, "CHOICES": choices})) == import_form("a.xlsx", clean)
+
+
+def test_languages_are_known_by_code_or_by_name_and_the_default_comes_first():
+    result = import_form(
+        "x.xlsx",
+        workbook(
+            survey=["type|name|label::English (en)|label::Français|label::Elvish", "text|a|Town|Ville|Osto"],
+            settings=["form_title|form_id|default_language", "Été|Été 2027|français"],
+        ),
+    )
+
+    workflow = load_workflow(result.source)
+    label = workflow.steps["request"].fields["a"].label
+    assert (workflow.key, workflow.title.render("fr")) == ("ete-2027", "Été")
+    assert [label.render(language) for language in ("en", "fr", "de")] == ["Town", "Ville", "Ville"]
+    assert "Elvish" in str(result.left_out[0])
+
+
+@pytest.mark.parametrize(
+    ("formula", "answers", "expected"),
+    [
+        ("${n} > 2 and ${t} != ''", {"n": 3, "t": "x"}, True),
+        ("${n} > 2 and ${t} != ''", {"n": 3}, False),
+        ("not(selected(${many}, 'red')) or ${n} = 1", {"many": ["red"], "n": 2}, False),
+        ("selected(${one}, ‘red’)", {"one": "red"}, True),
+        ("count-selected(${many})", {"many": ["red", "blue"]}, 2),
+        ("${many} = ''", {"many": []}, True),
+        ("(${n} + 1) * 2 - (3 - 1) div 4", {"n": 2}, Decimal("5.5")),
+        ("${n} * 2", {}, None),
+        ("${n} mod 2 = 1", {}, False),
+        ("${t} + ${t}", {"t": "2"}, 4),
+        ("if(${n} >= 18, 'adult', if(${n} > 2, 'child', ''))", {"n": 9}, "child"),
+        ("coalesce(${n}, 0) + 1", {}, 1),
+        ("concat(${t}, ' and ', ${one})", {"t": "salt"}, "salt and "),
+        ("int(${n} div 2)", {"n": -7}, -3),
+        ("round(${n} div 3, 2)", {"n": 2}, Decimal("0.67")),
+        ("today() - ${day}", {"day": date(2027, 2, 1)}, 28),
+    ],
+)
+def test_a_formula_gives_what_it_gave_in_xpath(formula, answers, expected):
+    questions = ["integer|n", "text|t", "date|day", "select_one colours|one", "select_multiple colours|many"]
+    task, left_out = imported(survey=["type|name|calculation", *questions, f"calculate|x|{formula}"], choices=COLOURS)
+
+    assert (value(task.fields["x"].value, **answers), left_out) == (expected, [])
+
+
+def test_a_repeat_becomes_rows_with_their_own_conditions_checks_and_a_total():
+    task, left_out = imported(
+        survey=[
+            "type|name|label|relevant|constraint|constraint_message|calculation",
+            "begin repeat|costs|Costs",
+            "decimal|amount|Amount||. > 0|More than nothing",
+            "text|why|Why ${amount}?|${amount} > 100",
+            "end repeat",
+            "calculate|total|||||sum(${amount})",
+        ]
+    )
+
+    (rule,) = task.rules
+    assert task.fields["costs"].fields[1].when.source == "row.amount > 100"
+    assert value(task.fields["total"].value, costs=[{"amount": 2}, {"amount": None}, {"amount": 3}]) == 5
+    assert [value(rule.check, costs=[{"amount": amount}]) for amount in (1, 0, None)] == [True, False, True]
+    assert (rule.field, rule.message.render("en"), left_out) == ("costs", "More than nothing", [])
+
+
+def test_plain_constraints_become_bounds_and_patterns_and_defaults_are_kept():
+    task, _ = imported(
+        survey=[
+            "type|name|constraint|default",
+            "integer|age|. > 17 and . <= 99|30",
+            "text|code|regex(., '^[0-9]{5}$')|01000",
+            ["date", "day", ". >= today()", datetime(2027, 3, 31)],  # noqa: DTZ001
+            "date|other||today()",
+        ]
+    )
+
+    age, code, day, other = task.fields.values()
+    assert (age.min.source, age.max.source, age.default) == ("18", "99", ("30",))
+    assert (code.pattern.pattern, code.default) == ("^[0-9]{5}$", ("01000",))
+    assert (day.min.source, day.default, other.prefill.source) == ("today()", ("2027-03-31",), "today()")
+
+
+def test_a_conditional_requirement_spares_a_hidden_question():
+    survey = ["type|name|required|relevant", "integer|n", "begin group|g||${n} < 10", "text|why|${n} > 5", "end group"]
+    task, _ = imported(survey=survey)
+
+    assert [value(task.rules[0].check, n=n) for n in (5, 6, 10)] == [True, False, True]
+    assert value(task.rules[0].check, n=6, why="Because")
+
+
+def test_cascading_choices_follow_the_earlier_answer_and_other_asks_for_text():
+    task, left_out = imported(
+        survey=["type|name|choice_filter", "select_one colours|c", "select_one shades or_other|s|family = ${c}"],
+        choices=[COLOURS[0] + "|family", *COLOURS[1:], "shades|ruby|Ruby|red", "shades|navy|Navy|blue"],
+    )
+
+    assert set(value(task.fields["s"].options_from, c="blue")) == {"navy", "other"}
+    assert task.fields["s"].options["other"].render("fr") == "Autre"
+    assert value(task.fields["s_other"].when, s="other")
+    assert left_out == []
+
+
+def test_with_the_pages_style_each_outer_group_is_a_page():
+    survey = ["type|name|label", "text|a", "begin group|g|Second", "text|b", "end group", "text|c"]
+    task, _ = imported(survey=survey, settings=["style", "pages"])
+
+    assert [(page.type, page.fields[0].name) for page in task.form] == [("page", "a"), ("page", "b"), ("page", "c")]
+
+
+def test_whatever_is_not_carried_over_is_named():
+    task, left_out = imported(
+        survey=[
+            "type|name|label|relevant|appearance",
+            "geopoint|where|Where",
+            "text|first-name|Name ${where}|pulldata('a', 'b')|numbers",
+            "dateTime|item|When",
+            "select_one_from_file towns.csv|town|Town",
+            "|stray|A row without a type",
+        ],
+        choices=["list_name|name|label|image", "colours|red|Red|red.png"],
+        settings=["form_id|public_key", "f|abc"],
+        entities=["dataset", "trees"],
+    )
+
+    assert list(task.fields) == ["first_name", "field_item", "town"]
+    for named in (
+        *("geopoint", "${where}", "pulldata", "appearance", "first-name", "dateTime", "field_item"),
+        *("towns.csv", "Row 6", "image", "public_key", "entities"),
+    ):
+        assert any(named in message for message in left_out), named
+
+
+def test_a_label_with_braces_stays_text():
+    task, _ = imported(survey=["type|name|label", "text|a|A", "text|b|{{ request.a }}: no, {${a}}"])
+
+    scope = Scope(date(2027, 3, 1), names={"request": {"a": "x"}})
+    assert task.fields["b"].label.render("en", scope) == "{{ request.a }}: no, { x}"
+
+
+def zip_bomb():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", b" " * 21_000_000)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (zip_bomb, "too large"),
+        (lambda: workbook(survey=["type|name", "text|a"])[:900], "cannot be read"),
+        (lambda: b"\xd0\xcf\x11\xe0\xa1\xb1", "old .xls"),
+        (lambda: b" " * 5_000_001, "larger than"),
+        (lambda: workbook(budget=["a|b"], notes=["c"]), "sheet named “survey”"),
+        (lambda: workbook(survey=["type|name", "begin group|g", "text|a"]), "row 2 of the survey never ends"),
+        (lambda: workbook(survey=["type|name", "text|a", "end repeat"]), "Row 3"),
+        (lambda: workbook(survey=["type|name", "geopoint|a"]), "no question"),
+        (lambda: workbook(survey=["type|name", *(f"text|q{n}" for n in range(501))]), "at most 500 fields"),
+    ],
+)
+def test_a_file_that_cannot_be_imported_is_refused_with_the_cause(content, cause):
+    with pytest.raises(Refusal, match=cause):
+        import_form("form.xlsx", content())
