@@ -41,8 +41,18 @@ def test_elements_keep_their_type_bounds_options_and_defaults():
     """)
 
     code, price, day, kinds, scan, intro = workflow.steps["request"].task.form
-    assert (code.label.render("en"), code.required, code.max.source, code.pattern.pattern) == ("A & B", True, "5", r"\d+")
-    assert (price.type, price.required, price.min.source, price.hint.render("en")) == ("decimal", False, "0", "In euros")
+    assert (code.label.render("en"), code.required, code.max.source, code.pattern.pattern) == (
+        "A & B",
+        True,
+        "5",
+        r"\d+",
+    )
+    assert (price.type, price.required, price.min.source, price.hint.render("en")) == (
+        "decimal",
+        False,
+        "0",
+        "In euros",
+    )
     assert (value(day.min), value(day.prefill)) == (date(2027, 3, 15), date(2027, 3, 1))
     assert (kinds.type, list(kinds.options), kinds.default, kinds.max.source) == ("choices", ["01", "no"], ("01",), "2")
     assert (scan.accept, scan.max_size) == (("pdf", "png"), 2_000_000)
@@ -125,7 +135,7 @@ def test_settings_and_mails_are_carried_over():
           confirmation:
             id: email
             status: true
-            settings: {to_mail: '[webform_submission:values:mail:raw]', subject: Hello, body: 'No. [webform_submission:sid]'}
+            settings: {to_mail: '[webform_submission:values:mail]', subject: Hi, body: '[webform_submission:sid]'}
         """,
     )
 
@@ -177,7 +187,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ("", "empty"),
         (export("a: {'#type': [}"), "elements cannot be read"),
         (export(ALIASES), "too large once its aliases"),
-        (export("a: " + "[" * 5000), "nested more than"),
+        (export("a: " + "[" * 40 + "]" * 40), "nested more than"),
     ],
     ids=["csv", "empty", "syntax", "aliases", "nesting"],
 )
