@@ -81,7 +81,7 @@ def _string(value: Any) -> str:
 
 def _is_changed(key: str, value: Any) -> bool:
     if isinstance(value, str):
-        return is_on(value) and value not in ("_default", "default", _UNCHANGED.get(key))
+        return is_on(value) and value.lower() not in ("_default", "default", _UNCHANGED.get(key))
     return any(_is_changed(key, entry) for entry in (value.values() if isinstance(value, dict) else value))
 
 
@@ -125,7 +125,7 @@ def _read_handler(name: str, handler: Entry, conversion: Conversion) -> None:
     try:
         condition = translate_condition(_mapping(handler.get("conditions")).get("enabled", {}), conversion)
         if (
-            (handler.get("id"), handler.get("status", "true"), is_on_submission) != ("email", "true", True)
+            (handler.get("id"), is_on(handler.get("status", "true")), is_on_submission) != ("email", True, True)
             or _mapping(handler.get("conditions")).keys() - {"enabled"}
             or _is_changed("to_options", settings.get("to_options", ""))
             or not all(answer or _ADDRESS.fullmatch(each) for answer, each in zip(answers, recipients, strict=True))
