@@ -1,0 +1,1 @@
+"""Field definitions to WTForms classes; reading what people type; showing answers."""

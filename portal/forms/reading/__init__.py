@@ -1,0 +1,7 @@
+"""From what people really type to values. What could mean two things is refused, with advice."""
+
+from portal.errors import Refusal
+
+
+class Mistake(Refusal):
+    """An answer cannot be used. The message says how to mend it."""
