@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 
+from portal.forms.markdown import render_markdown
 from portal.forms.reading.numbers import DEFAULT_CURRENCY
 from portal.i18n import Message
 from portal.workflow.evaluation import Scope
 from portal.workflow.fields import Field, answer_fields
-from portal.workflow.model import Step
+from portal.workflow.model import Document, Step
 from portal.workflow.text import Text, format_value, reading_locale
 from portal.workflow.values import Answers, File, Value, files_in
 
@@ -23,8 +24,13 @@ class ShownAnswer:
     text: str
     files: list[File] = field(default_factory=list)
     rows: list[list["ShownAnswer"]] = field(default_factory=list)
+    is_markdown: bool = False
     is_changed: bool = False
     earlier_text: str = ""
+
+    @property
+    def html(self) -> str:
+        return render_markdown(self.text) if self.is_markdown else self.text
 
 
 def show_answers(
@@ -33,6 +39,11 @@ def show_answers(
     if isinstance(values, list):
         rows = [show_answers(step, entry, language, only=only, scope=scope) for entry in values]
         return [ShownAnswer(step.name, step.title.render(language, scope), "", rows=[row for row in rows if row])]
+    if isinstance(step.work, Document) and values:
+        return [ShownAnswer(step.name, values["title"], values["markdown"], is_markdown=True)]
+    if step.task and values and only is None and values.keys() <= {"outcome", "item"} and not values.get("outcome", 1):
+        lapsed = Message("No answer was given in time").in_language(language)
+        return [ShownAnswer("outcome", Message("Decision").in_language(language), lapsed)]
     values = values or {}
     scope = scope and scope.with_names({step.name: values})
     wanted = {name: value for name, value in values.items() if only is None or name in only}

@@ -161,7 +161,7 @@ class Question(wtforms.Field):
     def hint(self) -> str:
         advice = self.advice()
         own = self.spec.hint.render(self.filling.language, self.scope) if self.spec.hint else ""
-        return "\n".join(filter(None, (own, advice and advice.in_language(self.filling.language))))
+        return "\n".join(filter(None, (own, advice.in_language(self.filling.language) if advice else "")))
 
     def advice(self) -> Message | None:
         """What the type itself needs said before the input."""
