@@ -1,0 +1,1 @@
+"""Changes to a workflow’s file, as pure functions of its text."""

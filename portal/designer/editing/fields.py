@@ -1,0 +1,107 @@
+"""Adds, moves, copies and removes the fields of a form."""
+
+from portal.designer.editing.document import Document
+from portal.designer.editing.naming import every_field, forget, free_name, name_of, rename_field
+from portal.designer.editing.outline import Data, Path, as_list
+from portal.designer.editing.texts import everywhere
+from portal.errors import Refusal
+from portal.i18n import Message
+
+CONTAINERS = ("page", "section", "group")
+
+
+def add_field(document: Document, container: Path, kind: str, label: Data) -> Path:
+    """`container` is a form, or the `fields` of a page, a section or a group."""
+    form = (*container[:2], "form")
+    fields = as_list(document.get(form))
+    has_pages = any(field.get("type") == "page" for field in fields)
+    if kind == "page":
+        container = form
+        if fields and not has_pages:
+            _wrap_in_page(document, form)
+    elif has_pages and container == form:
+        container = (*form, len(fields) - 1, "fields") if isinstance(document.get(form), list) else (*form, "fields")
+    document.append(container, _new_field(kind, label, _names(document, form)))
+    return (*container, len(document.get(container)) - 1)
+
+
+def _new_field(kind: str, label: Data, taken: set[str]) -> dict[str, Data]:
+    if kind == "guidance":
+        return {"type": kind, "text": label}
+    name = {} if kind in ("page", "section") else {"name": free_name(label, taken, "field")}
+    return name | ({} if kind == "text" else {"type": kind}) | {"label": label} | needed_by(kind)
+
+
+def needed_by(kind: str) -> dict[str, Data]:
+    """What a field of this type cannot be without."""
+    if kind in ("choice", "choices"):
+        return {"options": {f"option_{n}": everywhere(Message("Option %(number)s", number=n)) for n in (1, 2)}}
+    return {"fields": []} if kind in CONTAINERS else {"value": "0"} if kind == "computed" else {}
+
+
+def _names(document: Document, form: Path) -> set[str]:
+    return {field.get("name", "") for _, field in every_field(document.get(form), form)}
+
+
+def _wrap_in_page(document: Document, form: Path) -> None:
+    document.insert(form, 0, {"type": "page", "label": everywhere(Message("First page")), "fields": []})
+    for place in range(len(document.get(form)) - 1):
+        document.move((*form, 1), (*form, 0, "fields"), place)
+
+
+def _listed(document: Document, field: Path) -> Path:
+    """A lone field may be written without a list around it; to move it, it needs one."""
+    for depth, key in enumerate(field):
+        if depth > 1 and key in ("form", "fields") and isinstance(lone := document.get(field[: depth + 1]), dict):
+            document.put(field[: depth + 1], [lone])
+            return _listed(document, (*field[: depth + 1], 0, *field[depth + 1 :]))
+    return field
+
+
+def move_field(document: Document, field: Path, container: Path, place: int) -> Path:
+    """`place` is counted before the field leaves. Returns where it now is."""
+    if container[: len(field)] == field:
+        raise Refusal(Message("A page, a section or a group cannot go inside itself."))
+    field = _listed(document, field)
+    place = min(place, len(as_list(document.get(container))))
+    document.move(field, container, place)
+    moved, depth = [*container, place], len(field) - 1
+    if tuple(moved[:depth]) == field[:-1] and int(moved[depth]) > int(field[-1]):
+        moved[depth] = int(moved[depth]) - 1
+    return tuple(moved)
+
+
+def nudge_field(document: Document, field: Path, way: int) -> Path:
+    """One place up (-1) or down (1). From the edge of a page, that is onto the next page."""
+    field = _listed(document, field)
+    container, place = field[:-1], int(field[-1])
+    if 0 <= place + way < len(document.get(container)):
+        return move_field(document, field, container, place - 1 if way < 0 else place + 2)
+    if document.get((*container[:-1], "type")) == "page" and isinstance(page := container[-2], int):
+        neighbour = (*container[:-2], page + way)
+        if page + way >= 0 and (other := document.get(neighbour)):
+            return move_field(document, field, (*neighbour, "fields"), len(as_list(other["fields"])) if way < 0 else 0)
+    return field
+
+
+def copy_field(document: Document, field: Path) -> Path:
+    field = _listed(document, field)
+    copy, taken = (*field[:-1], int(field[-1]) + 1), _names(document, (*field[:2], "form"))
+    document.copy(field, field[:-1], int(copy[-1]))
+    # Names are changed on a scratch file that holds the copy alone, so that its conditions follow its own fields.
+    scratch, root = Document("start: x\nsteps: {}\n"), (*field[:2], "form", 0)
+    scratch.put(field[:2], {"form": [document.get(copy)]})
+    for path, inner in list(every_field(scratch.get(root), root)):
+        if "name" in inner and len(name_of(scratch, path)) == 2:
+            taken.add(name := free_name(inner["name"], taken, "field"))
+            rename_field(scratch, path, name)
+    document.put(copy, scratch.get(root))
+    return copy
+
+
+def remove_field(document: Document, field: Path) -> None:
+    for path, inner in list(every_field(document.get(field), field)):
+        if "name" in inner:
+            forget(document, name_of(document, path))
+    field = _listed(document, field)
+    document.remove(field)

@@ -1,0 +1,86 @@
+"""Names: made up from a label, changed everywhere at once, or let go of."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Container, Iterator
+from itertools import count
+
+from portal.designer.editing.document import Document
+from portal.designer.editing.outline import Data, Path, as_list
+from portal.designer.editing.references import MARK, Name, uses_of
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.workflow.nodes import RESERVED_NAMES, Node
+from portal.workflow.problems import InvalidWorkflow
+
+# Expressions give these a meaning of their own, which a step of that name would hide or lose.
+_TAKEN_BY_EXPRESSIONS = ("case", "row", "remaining")
+
+
+def free_name(label: Data, taken: Container[str], fallback: str) -> str:
+    text = next(iter(label.values()), "") if isinstance(label, dict) else label or ""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
+    words = re.findall("[a-z0-9]+", re.sub("['’]s\\b", "", letters).replace("œ", "oe"))
+    stem = "_".join(words[:4])[:40].strip("_")
+    if not stem[:1].isalpha() or stem in (*RESERVED_NAMES, *_TAKEN_BY_EXPRESSIONS) or keyword.iskeyword(stem):
+        stem = f"{fallback}_{stem}".strip("_")
+    return next(name for number in count(1) if (name := stem if number == 1 else f"{stem}_{number}") not in taken)
+
+
+def every_field(data: Data, path: Path) -> Iterator[tuple[Path, dict[str, Data]]]:
+    """The fields of a list in reading order, those inside pages, sections and groups too."""
+    for place, field in enumerate(as_list(data)):
+        at = (*path, place) if isinstance(data, list) else path
+        yield at, field
+        yield from every_field(field.get("fields"), (*at, "fields"))
+
+
+def name_of(document: Document, field: Path) -> Name:
+    """How expressions know the field at this path."""
+    groups = [document.get(field[:depth]) for depth, key in enumerate(field) if depth > 2 and key == "fields"]
+    around = [group["name"] for group in groups if group.get("type") == "group"]
+    return (str(field[1]), *around, document.get((*field, "name")) or "")
+
+
+def rename_step(document: Document, old: str, new: str) -> None:
+    if new != old:
+        _check_name(new, (*document.get(("steps",)), *_TAKEN_BY_EXPRESSIONS))
+        _rewrite_uses(document, (old,), new)
+        document.rename_key(("steps", old), new)
+
+
+def rename_field(document: Document, field: Path, new: str) -> None:
+    name, form = name_of(document, field), (*field[:2], "form")
+    if new != name[-1]:
+        others = (name_of(document, path) for path, _ in every_field(document.get(form), form))
+        _check_name(new, [other[-1] for other in others if other[:-1] == name[:-1]])
+        if name[-1]:
+            _rewrite_uses(document, name, new)
+        document.put((*field, "name"), new)
+
+
+def _check_name(name: str, taken: Container[str]) -> None:
+    try:
+        Node(name, 1).name()
+    except InvalidWorkflow as error:
+        raise Refusal(error.problems[0].message) from None
+    if name in taken:
+        raise Refusal(Message("The name “%(name)s” is already in use. Choose another.", name=name))
+
+
+def _rewrite_uses(document: Document, name: Name, new: str) -> None:
+    uses = uses_of(document.get(), name)
+    document.replace_word(name[-1], new, {use.path: use.marked for use in uses if not use.is_key}, MARK)
+    for use in uses:
+        if use.is_key:
+            document.rename_key(use.path, use.marked.replace(MARK, new))
+
+
+def forget(document: Document, name: Name) -> None:
+    """Take a step or a field out of the lists that merely mention it. A condition that needs it is left to refuse."""
+    for use in reversed(uses_of(document.get(), name)):
+        key = [part for part in use.path if isinstance(part, str)][-1]
+        is_listed = use.path[0] == "steps" and key in ("show", "withdraw", "attach")
+        if is_listed or (use.is_key and len(name) > 1):
+            document.remove(use.path)

@@ -1,0 +1,121 @@
+"""Where each value of a YAML text starts and ends."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import yaml
+
+# Text, None, or lists and dicts of these. As for the loader, `12` and `true` are text until something reads them.
+Data: TypeAlias = Any
+Path: TypeAlias = tuple[str | int, ...]
+
+_PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_BEFORE_DASH = re.compile(r"(?:\s+|#.*|[&!]\S*)*")
+
+
+@dataclass(slots=True)
+class Span:
+    start: int
+    end: int
+    data: Data
+    is_block: bool = False  # laid out by indentation
+    entries: "list[Entry]" = field(default_factory=list)
+
+    def place_of(self, name: str | int) -> int:
+        return name if isinstance(name, int) else list(self.data).index(name)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A key or a dash with its value. In a list between brackets, the lead is empty."""
+
+    start: int
+    lead_end: int
+    value: Span
+
+
+class Outline:
+    """Raises yaml.YAMLError. The text must be within the loader's limits, which are not checked again."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.aliases: dict[Path, Path] = {}  # where an alias is -> where its anchor is
+        self._anchors: dict[str, tuple[Path, Data]] = {}
+        self._events: Iterator[Any] = yaml.parse(text, _PARSER)
+        _, _, first = next(self._events), next(self._events), next(self._events)
+        self.root = self._read(first, ())
+        list(self._events)
+
+    def _read(self, event: Any, path: Path) -> Span:
+        span = Span(event.start_mark.index, event.end_mark.index, None)
+        if isinstance(event, yaml.ScalarEvent):
+            is_null = not event.style and event.tag is None and event.value in ("", "~", "null")
+            span.data = None if is_null else event.value
+            if event.style in ("|", ">"):
+                span.is_block, span.end = True, span.start + len(self.text[span.start : span.end].rstrip(" \n"))
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise yaml.YAMLError(f"no anchor {event.anchor}")
+            self.aliases[path], span.data = self._anchors[event.anchor]
+            return span
+        else:
+            self._read_entries(span, event, path)
+        if event.anchor:
+            self._anchors[event.anchor] = path, span.data
+        return span
+
+    def _read_entries(self, span: Span, opening: Any, path: Path) -> None:
+        is_mapping = isinstance(opening, yaml.MappingStartEvent)
+        span.data, span.is_block = {} if is_mapping else [], not opening.flow_style
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            if is_mapping:
+                if not isinstance(event, yaml.ScalarEvent):
+                    raise yaml.YAMLError("a key is not plain text")
+                value = self._read(next(self._events), (*path, event.value))
+                entry = Entry(event.start_mark.index, event.end_mark.index, value)
+                span.data[event.value] = value.data
+            else:
+                value = self._read(event, (*path, len(span.entries)))
+                entry = Entry(value.start, value.start, value)
+                if span.is_block:
+                    blank = _BEFORE_DASH.match(self.text, span.entries[-1].value.end if span.entries else span.start)
+                    assert blank
+                    entry = Entry(blank.end(), blank.end() + 1, value)
+                span.data.append(value.data)
+            span.entries.append(entry)
+        span.end = span.entries[-1].value.end if span.is_block else event.end_mark.index
+
+    def span(self, path: Path) -> Span:
+        span = self.root
+        for name in path:
+            span = span.entries[span.place_of(name)].value
+        return span
+
+    def line_start(self, position: int) -> int:
+        return self.text.rfind("\n", 0, position) + 1
+
+    def line_end(self, position: int) -> int:
+        """Just past the line break."""
+        return self.text.find("\n", position) + 1 or len(self.text)
+
+    def column(self, position: int) -> int:
+        return position - self.line_start(position)
+
+    def starts_line(self, position: int) -> bool:
+        return not self.text[self.line_start(position) : position].strip(" ")
+
+    def lines_of(self, parent: Span, place: int) -> tuple[int, int]:
+        """The whole lines of an entry that starts its line, with the comments that sit right above it."""
+        entry = parent.entries[place]
+        start, comment = self.line_start(entry.start), " " * self.column(entry.start) + "#"
+        floor = parent.entries[place - 1].value.end if place else 0
+        while start and (above := self.line_start(start - 1)) >= floor and self.text.startswith(comment, above):
+            start = above
+        return start, self.line_end(entry.value.end)
+
+
+def as_list(data: Data) -> list[Data]:
+    """The file may give a list of one entry without brackets."""
+    return list(data) if isinstance(data, list) else [] if data is None else [data]
