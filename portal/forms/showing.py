@@ -41,18 +41,18 @@ def show_answers(
         return [ShownAnswer(step.name, step.title.render(language, scope), "", rows=[row for row in rows if row])]
     if isinstance(step.work, Document) and values:
         return [ShownAnswer(step.name, values["title"], values["markdown"], is_markdown=True)]
-    if step.task and values and only is None and values.keys() <= {"outcome", "item"} and not values.get("outcome", 1):
-        lapsed = Message("No answer was given in time").in_language(language)
-        return [ShownAnswer("outcome", Message("Decision").in_language(language), lapsed)]
     values = values or {}
     scope = scope and scope.with_names({step.name: values})
     wanted = {name: value for name, value in values.items() if only is None or name in only}
-    outcome = wanted.pop("outcome", None)
+    has_lapsed = "outcome" in wanted and values.keys() <= {"outcome", "item"}
+    outcome, label = wanted.pop("outcome", None), Message("Decision").in_language(language)
     shown = _show_all(step.fields, wanted, language, scope)
     if outcome is not None:
         words = step.task.outcomes.get(outcome) if step.task else None
         text = words.render(language, scope) if words else format_value(outcome, language)
-        shown.append(ShownAnswer("outcome", Message("Decision").in_language(language), text))
+        shown.append(ShownAnswer("outcome", label, text))
+    elif step.task and has_lapsed:
+        shown.append(ShownAnswer("outcome", label, Message("No answer was given in time").in_language(language)))
     return shown
 
 
