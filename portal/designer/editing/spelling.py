@@ -29,16 +29,16 @@ def after_key(data: Data, column: int, unfolded: bool = False) -> str:
     """What follows the colon of a key that starts at `column`."""
     if not data or isinstance(data, str) or (not unfolded and _fits(data, column + 12)):
         return f" {inline(data)}"
-    return "\n" + " " * (column + 2) + _block(data, column + 2)
+    return "\n" + " " * (column + 2) + block(data, column + 2)
 
 
 def after_dash(data: Data, column: int) -> str:
     if not data or isinstance(data, str) or _fits(data, column + 2):
         return f" {inline(data)}"
-    return f" {_block(data, column + 2)}"
+    return f" {block(data, column + 2)}"
 
 
-def _block(data: Data, column: int) -> str:
+def block(data: Data, column: int) -> str:
     if isinstance(data, dict):
         lines = [f"{inline(key)}:{after_key(value, column)}" for key, value in data.items()]
     else:

@@ -1,0 +1,129 @@
+"""The ready-made moves offered on a step. Each is one entry of ADDITIONS: what it asks, and what it does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from portal.designer.controls import Addresses, Control, Inputs, Menu, Span, Words
+from portal.designer.editing import procedure
+from portal.designer.editing.document import Document
+from portal.designer.editing.outline import Data
+from portal.designer.panel import Panel
+from portal.designer.panels import Panels
+from portal.i18n import Message
+from portal.workflow.model import Step
+
+Given = dict[str, Data]
+
+_REVIEWS = {"first": Message("First review"), "second": Message("Second review"), "third": Message("Third review")}
+_TITLE = Words("title", is_needed=True)
+
+
+@dataclass(frozen=True)
+class Addition:
+    label: Message
+    explanation: Message
+    controls: Callable[[Panels, Step], list[Control]]
+    apply: Callable[[Document, str, Given], str]  # returns the step to open next
+    suits: Callable[[Panels, Step], bool] = lambda panels, step: True
+
+    def panel(self, panels: Panels, step: Step, typed: Inputs | None = None) -> Panel:
+        shown = self.controls(panels, step)
+        if typed and not any(value for name, value in typed.items() if name.startswith("third.title")):
+            shown = [control for control in shown if not control.key.startswith("third.")]
+        return Panel(shown, {})
+
+
+def _review_controls(panels: Panels, step: Step) -> list[Control]:
+    shown = []
+    for key, name in _REVIEWS.items():
+        shown.append(Words(f"{key}.title", name=name, is_needed=key != "third", is_rare=key == "third"))
+        shown.append(panels.people(f"{key}.assign", "role", Message("Who answers"), is_rare=key == "third"))
+    return shown
+
+
+def _add_reviews(document: Document, step: str, given: Given) -> str:
+    reviews = [(given[key]["title"], given[key]["assign"]) for key in _REVIEWS if key in given]
+    return procedure.add_parallel_review(document, step, reviews)
+
+
+def _vote_controls(panels: Panels, step: Step) -> list[Control]:
+    voters = Addresses("voters", name=Message("Voters"), hint=Message("Email addresses, separated by commas."))
+    half = Message("Leave blank for more than half of the voters.")
+    return [_TITLE, voters, Control("needed", name=Message("Votes in favour needed"), hint=half)]
+
+
+def _add_vote(document: Document, step: str, given: Given) -> str:
+    needed = given.get("needed", str(len(given["voters"]) // 2 + 1))
+    count = int(needed) if needed.isdecimal() and len(needed) < 6 else 0
+    return procedure.add_vote(document, step, given["title"], given["voters"], count)
+
+
+def _send_back(document: Document, step: str, given: Given) -> str:
+    procedure.add_send_back(document, step, given["to"])
+    return step
+
+
+def _form_step(document: Document, step: str, given: Given) -> str:
+    return procedure.insert_step(document, step, given | {"show": [document.get(("start",))], "form": []})
+
+
+def _message_step(document: Document, step: str, given: Given) -> str:
+    return procedure.insert_step(document, step, given | {"notify": {"to": "applicant"} | given["notify"]})
+
+
+ADDITIONS = {
+    "approval": Addition(
+        Message("Add an approval"),
+        Message("One person approves or refuses. A refusal ends the case."),
+        lambda panels, step: [_TITLE, panels.people("assign", "role")],
+        lambda document, step, given: procedure.add_approval(document, step, given["title"], given["assign"]),
+    ),
+    "parallel": Addition(
+        Message("Add a parallel review"),
+        Message("Several people decide at the same time. All must approve, and one refusal ends the case."),
+        _review_controls,
+        _add_reviews,
+    ),
+    "vote": Addition(
+        Message("Add a vote"),
+        Message("Each voter gets a link. The vote stops as soon as it is settled either way."),
+        _vote_controls,
+        _add_vote,
+    ),
+    "send-back": Addition(
+        Message("Allow sending back for correction"),
+        Message("A new outcome returns the case with a comment, and stops the other open tasks."),
+        lambda panels, step: [Menu("to", panels.correctors(step), name=Message("Send back to"), is_needed=True)],
+        _send_back,
+        suits=lambda panels, step: bool(step.task and not step.for_each and panels.correctors(step)),
+    ),
+    "form": Addition(
+        Message("Add a form to fill in"),
+        Message("Someone gives more information. You choose the questions next."),
+        lambda panels, step: [_TITLE, panels.people("assign")],
+        _form_step,
+    ),
+    "message": Addition(
+        Message("Add an email"),
+        Message("A message goes out and the case goes on."),
+        lambda panels, step: [
+            _TITLE,
+            panels.people("notify.to"),
+            Words("notify.subject", is_needed=True),
+            Words("notify.body", True, is_needed=True),
+        ],
+        _message_step,
+    ),
+    "wait": Addition(
+        Message("Add a pause"),
+        Message("The case waits for a set time, then goes on."),
+        lambda panels, step: [_TITLE, Span("wait", is_needed=True)],
+        procedure.insert_step,
+    ),
+    "ending": Addition(
+        Message("Add an ending"),
+        Message("A last step, whose title the applicant sees. Add a route to it afterwards."),
+        lambda panels, step: [_TITLE],
+        lambda document, step, given: procedure.add_ending(document, given["title"]) and step,
+    ),
+}

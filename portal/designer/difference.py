@@ -1,0 +1,145 @@
+"""What differs between two versions of a workflow, in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import unified_diff
+
+from portal.analysis.diagram.captions import condition_caption, duration_caption, flow_caption, people_caption
+from portal.designer.editing.document import Document
+from portal.designer.editing.naming import every_field
+from portal.designer.editing.outline import Data, as_list
+from portal.designer.editing.spelling import inline
+from portal.designer.labels import FIELD_KINDS, KEYS, TIMEOUT_KINDS
+from portal.i18n import Message, languages, pick
+from portal.workflow import model
+from portal.workflow.expressions import parse_expression
+
+# Where something is (a step, a field, a key) -> its place in words, what it is, its value in words, and as written.
+Facts = dict[tuple[str, ...], tuple[str, str, str, Data]]
+
+
+@dataclass(frozen=True)
+class Change:
+    place: str
+    subject: str
+    before: str | None  # None if it is new
+    after: str | None  # None if it is gone
+
+
+def changes_between(old: model.Workflow, new: model.Workflow, language: str) -> list[Change]:
+    before, after = _Reader(old, language).facts(), _Reader(new, language).facts()
+    one_sided, changes = before.keys() ^ after.keys(), []
+    for key, (place, subject, *_) in (after | {key: fact for key, fact in before.items() if key not in after}).items():
+        # The details of a step or a field that comes or goes are not changes of their own.
+        if any(key[:depth] in one_sided for depth in range(1, len(key))):
+            continue
+        was, now = before.get(key), after.get(key)
+        if not was or not now or was[3] != now[3]:
+            changes.append(Change(place, subject, was and was[2], now and now[2]))
+    changes += _reorderings(before, after, language)
+    places = list(dict.fromkeys(change.place for change in changes))
+    return sorted(changes, key=lambda change: places.index(change.place))
+
+
+def _reorderings(before: Facts, after: Facts, language: str) -> Iterator[Change]:
+    for part, subject in (("form", Message("Order of the questions")), ("next", Message("Order of the routes"))):
+        shared = {key for key in before.keys() & after.keys() if key[1:2] == (part,) and len(key) == 3}
+        for step in dict.fromkeys(key[0] for key in after if key in shared):
+            was, now = ([key for key in facts if key in shared and key[0] == step] for facts in (before, after))
+            if was != now:
+                words = [", ".join(after[key][2] for key in keys) for keys in (was, now)]
+                yield Change(after[now[0]][0], subject.in_language(language), *words)
+
+
+def changed_lines(old: str, new: str) -> list[str]:
+    return list(unified_diff(old.splitlines(), new.splitlines(), n=2, lineterm=""))[2:]
+
+
+def route_caption(workflow: model.Workflow, step: model.Step, flow: model.Flow, language: str) -> str:
+    words = f"{flow_caption(workflow, step, flow, language)} → {workflow.steps[flow.to].title.render(language)}".strip()
+    return Message("%(route)s (stops other tasks)", route=words).in_language(language) if flow.withdraw else words
+
+
+def timeout_caption(workflow: model.Workflow, step: model.Step, timeout: model.Timeout, language: str) -> str:
+    when = [duration_caption(timeout.when.after, language)] if timeout.when.after else []
+    when += [timeout.when.at.source] if timeout.when.at else []
+    details = [people_caption(workflow, timeout.to, language)] if timeout.to else []
+    if timeout.outcome:
+        details.append(workflow.option_label(step.name, "outcome", timeout.outcome, language) or timeout.outcome)
+    if timeout.every:
+        again = Message("then every %(duration)s", duration=duration_caption(timeout.every, language))
+        details.append(again.in_language(language))
+    caption = Message("After %(when)s: %(action)s", when=" / ".join(when), action=TIMEOUT_KINDS.get(timeout.do))
+    return caption.in_language(language) + (f" ({', '.join(details)})" if details else "")
+
+
+@dataclass(frozen=True)
+class _Reader:
+    workflow: model.Workflow
+    language: str
+
+    def facts(self) -> Facts:
+        data, facts = Document(self.workflow.source).get(), Facts()
+        place = self.say(Message("General settings"))
+        for key, value in data.items():
+            if key not in ("steps", "scenarios"):
+                facts["", key] = place, self.say(KEYS.get(key, key)), self.words(value), value
+        for scenario in as_list(data.get("scenarios")):
+            name = self.words(scenario.get("name") if isinstance(scenario, dict) else scenario)
+            facts["", "scenarios", name] = place, self.say(KEYS["scenarios"]), name, scenario
+        for name, step in self.workflow.steps.items():
+            title = step.title.render(self.language)
+            facts[name,] = title, self.say(Message("Step")), title, None
+            for at, subject, words, value in self.step_facts(step, data["steps"][name] or {}):
+                facts[name, *at] = title, self.say(subject), words, value
+        return facts
+
+    def step_facts(self, step: model.Step, data: Data) -> Iterator[tuple[tuple[str, ...], Message | str, str, Data]]:
+        workflow, language = self.workflow, self.language
+        for key, value in data.items():
+            if key == "assign" and step.task:
+                yield (key,), KEYS[key], people_caption(workflow, step.task.assign, language), value
+            elif key not in ("form", "next", "timeouts"):
+                yield (key,), KEYS.get(key, key), self.words(value), value
+        for flow, value in zip(step.flows, as_list(data.get("next")), strict=True):
+            yield ("next", inline(value)), KEYS["next"], route_caption(workflow, step, flow, language), None
+        for timeout, value in zip(step.timeouts, as_list(data.get("timeouts")), strict=True):
+            yield ("timeouts", inline(value)), KEYS["timeouts"], timeout_caption(workflow, step, timeout, language), None
+        names: dict[tuple[str | int, ...], tuple[str, str]] = {}
+        for path, field in every_field(data.get("form"), ()):
+            label = field_title(field, language)
+            around = [names[path[:depth]] for depth in range(len(path)) if path[:depth] in names]
+            group = "".join(name for name, _ in around if name.endswith("."))
+            name = group + field.get("name", label) + ("." if field.get("type") == "group" else "")
+            names[path] = name, label
+            yield ("form", name), Message("Question"), label, None
+            details = {"type": "text", **field, "inside": around[-1][1] if around else None}
+            for key, value in details.items():
+                if key not in ("name", "fields") and value is not None:
+                    part = Message("Placed in") if key == "inside" else KEYS.get(key, key)
+                    subject = Message("%(label)s: %(value)s", label=label, value=part)
+                    yield ("form", name, key), subject, self.field_words(key, value), value
+
+    def field_words(self, key: str, value: Data) -> str:
+        if key == "when" and isinstance(value, str):
+            return condition_caption(self.workflow, parse_expression(value), self.language)
+        return self.say(FIELD_KINDS.get(value, value)) if key == "type" else self.words(value)
+
+    def words(self, data: Data) -> str:
+        if isinstance(data, dict) and data.keys() <= set(languages()):
+            return " / ".join(map(self.words, data.values()))
+        if isinstance(data, dict):
+            return ", ".join(f"{key} ({self.words(value)})" if value else key for key, value in data.items())
+        if isinstance(data, list):
+            return ", ".join(map(self.words, data))
+        return self.say({"true": Message("Yes"), "false": Message("No")}.get(data, data or ""))
+
+    def say(self, words: Message | str) -> str:
+        return words if isinstance(words, str) else words.in_language(self.language)
+
+
+def field_title(field: dict[str, Data], language: str) -> str:
+    text = field.get("label") or field.get("text") or field.get("name")
+    if not text:
+        return FIELD_KINDS[field["type"]].in_language(language)
+    return str(pick(text, language) if isinstance(text, dict) else text)[:100]
