@@ -1,0 +1,44 @@
+"""Puts the application together: settings, extensions, blueprints."""
+
+import gettext
+from importlib import import_module
+from importlib.util import find_spec
+
+from flask import Flask
+from flask_babel import Babel, Domain, get_locale
+
+from portal import assets, i18n, plugins
+from portal.settings import Settings, read_settings
+from portal.store import database, schema
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    """The web application, configured from the PORTAL_* variables. It starts no thread."""
+    from portal import web
+
+    app = create_bare_app(settings or read_settings())
+    with app.app_context():
+        schema.require_current_schema()
+        web.install(app)
+    if find_spec("portal.designer.views"):
+        app.register_blueprint(import_module("portal.designer.views").blueprint)
+    return app
+
+
+def create_bare_app(settings: Settings) -> Flask:
+    """Everything but the pages, which a command does not need and should not wait for."""
+    app = Flask("portal", root_path=str(assets.TEMPLATES.parent), static_folder=assets.STATIC)
+    app.extensions["portal.settings"] = settings
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    plugins.load(settings.plugins)
+    database.connect(app, settings)
+    Babel(app, default_locale=settings.language).domain_instance = _Catalogues()
+    app.jinja_env.policies["ext.i18n.trimmed"] = True
+    return app
+
+
+class _Catalogues(Domain):  # type: ignore[misc]
+    """Gives Flask-Babel the catalogues that Message uses, a site's own included."""
+
+    def get_translations(self) -> gettext.NullTranslations:
+        return i18n.catalogue(str(get_locale() or i18n.SOURCE_LANGUAGE))

@@ -1,0 +1,40 @@
+"""The `portal` command. Each module here with a `command` is a subcommand, imported only when it is asked for."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from portal.discovery import module_names
+from portal.errors import Refusal
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in module_names(__name__) if not name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            from portal.cli._support import say
+
+            click.echo(say(refusal.message), err=True)
+            ctx.exit(1)
+
+
+@click.group(cls=Commands, name="portal")
+@click.version_option(package_name="portal")
+def main() -> None:
+    """A web form portal on a durable workflow engine. Settings come from the PORTAL_* variables."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

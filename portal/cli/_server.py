@@ -1,0 +1,73 @@
+"""Gunicorn, configured in code."""
+
+import socket
+from dataclasses import replace
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from portal.app import create_app
+from portal.cli._support import application
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.logs import configure_logging
+from portal.settings import Settings
+from portal.sweeps.background import Background
+
+THREADS = 4
+
+
+def with_base_url(settings: Settings, port: int) -> Settings:
+    """Without PORTAL_BASE_URL, links lead to this port on this machine."""
+    return settings if settings.variables.text("BASE_URL") else replace(settings, base_url=f"http://127.0.0.1:{port}")
+
+
+def require_free_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise Refusal(Message("Cannot listen on %(host)s, port %(port)s: %(error)s.", host=host, port=port, error=cause)) from None
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    """Whatever would stop a worker from starting is refused here, in one line, before any is forked."""
+    require_free_port(host, port)
+    with application(settings):
+        pass
+    _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers).run()
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, address: str, workers: int) -> None:
+        self.settings, self.address, self.workers = settings, address, workers
+        self.background: Background | None = None
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": self.address,
+            "workers": self.workers,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "timeout": 120,
+            "graceful_timeout": 20,
+            "control_socket_disable": True,
+            # Only PORTAL_PROXIES decides whether forwarded headers are believed.
+            "forwarded_allow_ips": "",
+            "worker_exit": self._stop_background,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        """Runs in each worker, after the fork."""
+        configure_logging()
+        app = create_app(self.settings)
+        self.background = Background(app).start()
+        return app
+
+    def _stop_background(self, server: Any, worker: Any) -> None:
+        if self.background:
+            self.background.stop()

@@ -1,0 +1,74 @@
+"""What the commands share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from portal.errors import Refusal, Unavailable
+from portal.i18n import SOURCE_LANGUAGE, Message, languages
+from portal.settings import Settings, read_settings
+from portal.workflow import limits
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+    from portal.services.sites import Site
+
+tenant_option = click.option("--tenant", default="default", metavar="SLUG", help="The tenant, if there are several.")
+
+
+def say(message: Message) -> str:
+    """In PORTAL_LANGUAGE."""
+    language = os.environ.get("PORTAL_LANGUAGE", "")
+    return message.in_language(language if language in languages() else SOURCE_LANGUAGE)
+
+
+def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
+    """No more than one byte past the limit, so that a huge file is refused without being read."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise Refusal(Message("%(file)s cannot be read: %(error)s.", file=path, error=error.strerror)) from None
+
+
+@contextmanager
+def application(settings: Settings | None = None, *, needs_schema: bool = True) -> Iterator["Flask"]:
+    """The application's context, without its pages. A database that cannot be used is one clear line."""
+    from sqlalchemy.exc import DatabaseError, IntegrityError
+
+    from portal.app import create_bare_app
+    from portal.logs import configure_logging
+    from portal.store import schema
+    from portal.store.database import db
+
+    settings = settings or read_settings()
+    configure_logging()
+    if needs_schema:
+        settings.keyring  # noqa: B018  (refuses now if there is no secret)
+    app = create_bare_app(settings)
+    with app.app_context():
+        try:
+            if needs_schema:
+                schema.require_current_schema()
+            yield app
+        except IntegrityError:
+            raise
+        except DatabaseError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise Unavailable(Message("The database cannot be used: %(error)s", error=cause)) from None
+        finally:
+            db.session.remove()
+            db.engine.dispose()
+
+
+@contextmanager
+def site_named(slug: str) -> Iterator["Site"]:
+    from portal.services.sites import site_by_slug
+
+    with application():
+        yield site_by_slug(slug)

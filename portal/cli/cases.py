@@ -1,0 +1,145 @@
+import json
+from collections.abc import Callable
+from typing import Any, Literal
+
+import click
+
+from portal.cli._support import say, site_named, tenant_option
+from portal.engine.commands import Command, SendSignal
+from portal.engine.rescue import Cancel, Resolve
+from portal.engine.state import CaseState
+from portal.i18n import Message
+from portal.services import cases
+from portal.services.actors import Actor
+from portal.services.case_objects import case_object, case_summary
+from portal.services.commands import Performed, perform
+from portal.services.workflows import published
+from portal.store.history import history
+from portal.workflow.values import storable
+
+
+@click.group()
+def command() -> None:
+    """Look at cases, and step in."""
+
+
+def _about_one_case(function: Callable[..., None]) -> Callable[..., None]:
+    reason = click.option("--reason", help="Recorded in the trail.")
+    return click.argument("reference")(reason(tenant_option(function)))
+
+
+def _actor(reason: str | None) -> Actor:
+    return Actor("command", reason=reason and storable(reason))
+
+
+def _perform(tenant: str, reference: str, move: Command, reason: str | None) -> None:
+    with site_named(tenant) as site:
+        _print_state(perform(cases.find_case(site, reference).id, move, _actor(reason)))
+
+
+def _print_state(performed: Performed) -> None:
+    click.echo(f"{performed.case.reference}\t{performed.case.state}")
+
+
+@command.command("list")
+@click.option("--workflow", "key", metavar="KEY")
+@click.option("--state", type=click.Choice([state.value for state in CaseState]))
+@tenant_option
+def list_cases(key: str | None, state: str | None, tenant: str) -> None:
+    """One line for each case, oldest first: reference, workflow, version, state, status, start."""
+    columns = ("reference", "workflow", "version", "state", "status", "created_at")
+    with site_named(tenant) as site:
+        workflow_id = published(site, key).id if key else None
+        for batch in cases.batches_of_cases(tenant_id=site.id, workflow_id=workflow_id, state=state):
+            for summary in (case_summary(site, case) for case in batch):
+                click.echo("\t".join(_printable(summary[name] or "") for name in columns))
+
+
+@command.command()
+@click.argument("reference")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@tenant_option
+def show(reference: str, as_json: bool, tenant: str) -> None:
+    """A case's state, answers, tokens, incidents and events."""
+    with site_named(tenant) as site:
+        case = case_object(site, history(cases.find_case(site, reference)))
+    click.echo(json.dumps(case, ensure_ascii=False) if as_json else _outline(case))
+
+
+def _outline(case: dict[str, Any]) -> str:
+    import yaml
+
+    return yaml.safe_dump(case, allow_unicode=True, sort_keys=False, default_flow_style=None, width=120).rstrip()
+
+
+def _printable(value: object) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in str(value))
+
+
+@command.command()
+@_about_one_case
+def cancel(reference: str, reason: str | None, tenant: str) -> None:
+    """Cancel a case, and its child cases."""
+    _perform(tenant, reference, Cancel(), reason)
+
+
+@command.command()
+@_about_one_case
+def fire(reference: str, reason: str | None, tenant: str) -> None:
+    """Fire the case's next deadline now."""
+    with site_named(tenant) as site:
+        _print_state(cases.fire_next_deadline(cases.find_case(site, reference), _actor(reason)))
+
+
+def _add_resolving_command(how: Literal["retry", "skip", "fail"], help_text: str) -> None:
+    @command.command(how, help=help_text)
+    @_about_one_case
+    def resolve(reference: str, reason: str | None, tenant: str) -> None:
+        _perform(tenant, reference, Resolve(how), reason)
+
+
+_add_resolving_command("retry", "Try again whatever opened the case's incidents.")
+_add_resolving_command("skip", "Go on past whatever opened the case's incidents.")
+_add_resolving_command("fail", "End a case that has open incidents, as failed.")
+
+
+@command.command()
+@_about_one_case
+@click.argument("name")
+def signal(reference: str, name: str, reason: str | None, tenant: str) -> None:
+    """Send a signal to a case. One that comes early is kept."""
+    _perform(tenant, reference, SendSignal(name), reason)
+
+
+def _read_renames(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    renames = dict(pair.partition("=")[::2] for pair in pairs)
+    if not all(renames) or not all(renames.values()):
+        raise click.BadParameter("write OLD=NEW")
+    return renames
+
+
+@command.command()
+@click.argument("reference", required=False)
+@click.option("--all", "key", metavar="KEY", help="Every running case of this workflow, in place of REFERENCE.")
+@click.option("--map", "renames", multiple=True, metavar="OLD=NEW", callback=_read_renames, help="A renamed step.")
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+@click.option("--reason", help="Recorded in the trail.")
+@tenant_option
+def migrate(
+    reference: str | None, key: str | None, renames: dict[str, str], dry_run: bool, reason: str | None, tenant: str
+) -> None:
+    """Move running cases to their workflow's newest version. Links already sent keep working."""
+    if bool(reference) == bool(key):
+        raise click.UsageError("Give a REFERENCE or --all KEY.")
+    moved = say(Message("can be migrated") if dry_run else Message("migrated"))
+    refused = False
+    with site_named(tenant) as site:
+        if reference:
+            case = cases.find_case(site, reference)
+            cases.migrate(site, case, renames, _actor(reason), dry_run)
+            click.echo(f"{case.reference}\t{moved}")
+        for case, refusal in cases.migrate_all(site, key, renames, _actor(reason), dry_run) if key else ():
+            click.echo(f"{case.reference}\t{say(refusal.message) if refusal else moved}", err=bool(refusal))
+            refused |= bool(refusal)
+    if refused:
+        raise click.exceptions.Exit(1)

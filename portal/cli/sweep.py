@@ -1,0 +1,21 @@
+import click
+
+from portal.cli._support import application
+
+
+@click.command()
+def command() -> None:
+    """Do all background work that is due, once: deadlines, recovery, actions, mail, retention."""
+    from portal.sweeps.background import Background
+    from portal.sweeps.outbox import drain_all
+    from portal.sweeps.registry import run_sweeps
+
+    with application() as app:
+        leases = Background(app).start(sweeps=False)
+        try:
+            succeeded = run_sweeps(thorough=True)
+            drain_all()
+        finally:
+            leases.stop()
+    if not succeeded:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,1 @@
+"""Mail, webhooks, documents and file storage: the outside world, never reached under a case's lock."""

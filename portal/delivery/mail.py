@@ -1,0 +1,62 @@
+"""What a mail says, and the MIME message that carries it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime, parseaddr
+
+from flask import current_app
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    media_type: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Mail:
+    """Plain text throughout: the templates escape it. `action` is a label and the one address to open."""
+
+    subject: str
+    paragraphs: tuple[str, ...]
+    action: tuple[str, str] | None = None
+    footnotes: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Envelope:
+    site_name: str
+    sender: str
+    recipient: str
+    language: str
+    message_id: str
+    date: datetime
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())[:250]
+
+
+def mime_message(mail: Mail, envelope: Envelope) -> EmailMessage:
+    name, sender = parseaddr(envelope.sender)
+    message = EmailMessage(SMTP.clone(cte_type="7bit"))
+    message["From"] = Address(one_line(name or envelope.site_name), *sender.rsplit("@", 1))
+    message["To"] = Address("", *envelope.recipient.rsplit("@", 1))
+    # "=?" opens an encoded word, which a mail program would decode into anything, line breaks included.
+    message["Subject"] = one_line(mail.subject).replace("=?", "=\u200b?")
+    message["Date"] = format_datetime(envelope.date)
+    message["Message-ID"] = envelope.message_id
+    message["Auto-Submitted"] = "auto-generated"
+    context = {"mail": mail, "site_name": envelope.site_name, "language": envelope.language}
+    message.set_content(current_app.jinja_env.get_template("mail/message.txt").render(context))
+    message.add_alternative(current_app.jinja_env.get_template("mail/message.html").render(context), subtype="html")
+    for file in mail.attachments:
+        maintype, subtype = file.media_type.split("/")
+        message.add_attachment(file.content, maintype=maintype, subtype=subtype, filename=one_line(file.name))
+    message["Content-Language"] = envelope.language.replace("_", "-")
+    return message

@@ -1,0 +1,72 @@
+"""Where uploaded files are kept, under generated names."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Protocol
+
+from portal import current
+from portal.errors import NotFound, Unavailable
+from portal.i18n import Message
+
+
+class Storage(Protocol):
+    """Each method raises Unavailable if the store is down or full."""
+
+    def save(self, key: str, content: IO[bytes]) -> None:
+        """All of it, durably, or nothing."""
+
+    def open(self, key: str) -> IO[bytes]:
+        """Raises NotFound."""
+
+    def delete(self, key: str) -> None: ...
+
+    def keys(self) -> Iterator[str]: ...
+
+
+def new_key() -> str:
+    return secrets.token_hex(16)
+
+
+def storage() -> Storage:
+    return FolderStorage(current.settings().data_dir / "files")
+
+
+class FolderStorage:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def save(self, key: str, content: IO[bytes]) -> None:
+        path = self._path(key)
+        partial = path.with_suffix(".partial")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                shutil.copyfileobj(content, file)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.rename(path)
+        except OSError as error:
+            if partial.is_file():
+                partial.unlink()
+            raise Unavailable(Message("The file could not be stored: %(error)s.", error=error.strerror)) from error
+
+    def open(self, key: str) -> IO[bytes]:
+        try:
+            return self._path(key).open("rb")
+        except FileNotFoundError:
+            raise NotFound(Message("This file is no longer kept.")) from None
+
+    def delete(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
+    def keys(self) -> Iterator[str]:
+        return (path.name for path in self.folder.glob("*/*") if not path.suffix)
+
+    def _path(self, key: str) -> Path:
+        if not re.fullmatch("[0-9a-f]{32}", key):
+            raise NotFound(Message("This file is no longer kept."))
+        return self.folder / key[:2] / key

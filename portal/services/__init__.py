@@ -1,0 +1,1 @@
+"""What Portal can be asked to do. One function is one transaction."""

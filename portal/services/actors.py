@@ -1,0 +1,22 @@
+"""Who does something, for the trail."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Actor:
+    via: str  # "form", "link", "staff", "api", "command" or "portal"
+    name: str | None = None  # an address, or an API key's label
+    on_behalf_of: str | None = None
+    reason: str | None = None
+    sender: str | None = None  # which link or account, in a form that names nobody
+
+    @property
+    def personal(self) -> dict[str, Any]:
+        details = {"actor": self.name, "on_behalf_of": self.on_behalf_of, "reason": self.reason}
+        return {name: value for name, value in details.items() if value}
+
+
+PORTAL = Actor("portal")
+COMMAND_LINE = Actor("command")

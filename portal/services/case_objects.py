@@ -1,0 +1,73 @@
+"""A case as one JSON object: what `portal cases show`, the JSON Lines export and the API all give."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from portal.engine.state import Token
+from portal.i18n import Message, pick
+from portal.services.sites import Site
+from portal.services.workflows import version_by_id
+from portal.store.history import History, StoredEvent
+from portal.store.records import StoredCase
+from portal.workflow.values import plain
+
+
+def case_object(site: Site, history: History) -> dict[str, Any]:
+    return {
+        **case_summary(site, history.case),
+        "initiator": history.initiator,
+        "answers": plain(history.latest_answers),
+        "tokens": [_token_object(token) for token in history.visits],
+        "incidents": [
+            {
+                "number": row.number,
+                "step": row.step,
+                "message": Message.from_json(row.message).in_language(site.language),
+                "open": row.closed_at is None,
+            }
+            for row in history.incident_rows
+        ],
+        "events": [event_object(site, event) for event in history.events],
+    }
+
+
+def case_summary(site: Site, case: StoredCase) -> dict[str, Any]:
+    version = version_by_id(case.version_id)
+    return {
+        "reference": case.reference,
+        "workflow": version.workflow.key,
+        "version": version.number,
+        "state": case.state,
+        "status": _status(site, case.status),
+        "language": case.language,
+        "external_reference": case.external_reference,
+        "created_at": _moment(case.created_at),
+        "ended_at": _moment(case.ended_at),
+    }
+
+
+def event_object(site: Site, event: StoredEvent) -> dict[str, Any]:
+    details = {name: value for name, value in event.details.items() if name != "digest"}
+    if event.type == "case.status":
+        details["status"] = _status(site, details.get("status"))
+    return {**details, "number": event.number, "type": event.type, "at": _moment(event.at)}
+
+
+def _token_object(token: Token) -> dict[str, Any]:
+    optional = {"recipients": list(token.recipients), "role": token.role, "deadline": _moment(token.deadline)}
+    return {
+        "number": token.number,
+        "step": token.step,
+        "state": token.state.value,
+        **({"item": plain(token.item)} if token.fan else {}),
+        **{name: value for name, value in optional.items() if value},
+    }
+
+
+def _status(site: Site, status: Mapping[str, str] | None) -> str | None:
+    return pick(status, site.language) if status else None
+
+
+def _moment(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None

@@ -1,0 +1,161 @@
+"""The shell around the engine: lock, load, decide, apply, record. Every change to a case passes through here."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sqlalchemy.exc import IntegrityError
+
+from portal import current, plugins
+from portal.engine.changes import Changes
+from portal.engine.commands import Command, Start, decide
+from portal.engine.memory import MemoryCase
+from portal.engine.state import CaseState, Snapshot, Token
+from portal.errors import NotFound, Stale
+from portal.i18n import Message
+from portal.services import outbox
+from portal.services.actors import PORTAL, Actor
+from portal.services.effects import jobs_for
+from portal.services.sites import Site, site_by_id
+from portal.services.workflows import Version, version_by_id
+from portal.store import cases
+from portal.store.changes import ChangeWriter
+from portal.store.database import after_commit, atomically, end_reading
+from portal.store.records import StoredCase
+from portal.store.references import new_reference
+
+
+@dataclass(frozen=True)
+class Performed:
+    case: StoredCase
+    changes: Changes
+
+
+# More writes for the same transaction. It may raise a Refusal to undo everything.
+Also = Callable[[Performed], object]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a case comes to start. One nonce starts one case, however often it is sent."""
+
+    nonce: str
+    language: str
+    applicant: str | None = None  # when sign-in has established it
+    external_reference: str | None = None
+    parent: tuple[StoredCase, Token] | None = None
+
+
+class VersionChanged(Stale):
+    """The command was prepared for a version that the case has left."""
+
+
+class AlreadyStarted(Exception):
+    def __init__(self, case: StoredCase) -> None:
+        self.case = case
+
+
+def perform(
+    case_id: int, command: Command, actor: Actor = PORTAL, *, also: Also | None = None, from_version: Version | None = None, to_version: Version | None = None
+) -> Performed:
+    """Returns only to the caller whose command took effect; any other gets a Refusal, and nothing has changed."""
+
+    def work() -> Performed:
+        if not cases.lock_case(case_id):
+            raise NotFound(Message("This case no longer exists."))
+        snapshot = cases.StoredSnapshot(case_id)
+        before, now = snapshot.stored, current.now()
+        version = version_by_id(before.version_id)
+        if from_version and from_version.id != version.id:
+            raise VersionChanged(Message("This case has just been moved to another version of its workflow."))
+        changes = decide(version.workflow, snapshot, command, now, site_by_id(before.tenant_id).calendar)
+        keyring, version_id = current.settings().keyring, (to_version or version).id
+        case = ChangeWriter(keyring, before, _attributed(changes, actor), now, actor.sender, version_id).update_case()
+        return _follow_up(before, Performed(case, changes), snapshot, also)
+
+    return atomically(work)
+
+
+def start_case(
+    site: Site, version: Version, command: Start, origin: Origin, actor: Actor, *, also: Also | None = None
+) -> Performed:
+    """Raises AlreadyStarted. There is no row to lock yet: the unique nonce makes it happen once."""
+    nonce = nonce_digest(version.workflow_id, origin.nonce)
+
+    def work() -> Performed:
+        before = _unborn_case(site, version, origin)
+        snapshot = MemoryCase(version.workflow, before.created_at)
+        snapshot.case = before.for_engine()
+        changes = decide(version.workflow, snapshot, command, before.created_at, site.calendar)
+        writer = ChangeWriter(current.settings().keyring, before, _attributed(changes, actor), before.created_at, actor.sender)
+        return _follow_up(before, Performed(writer.insert_case(nonce), changes), snapshot, also)
+
+    try:
+        return atomically(work)
+    except IntegrityError:
+        end_reading()
+        if earlier := cases.case_by_nonce(site.id, nonce):
+            raise AlreadyStarted(earlier) from None
+    # Once in a million starts, in a large portal, the random reference is taken.
+    return atomically(work)
+
+
+def nonce_digest(workflow_id: int, nonce: str) -> str:
+    return hashlib.sha256(f"{workflow_id}:{nonce}".encode()).hexdigest()[:40]
+
+
+def _unborn_case(site: Site, version: Version, origin: Origin) -> StoredCase:
+    parent, token = origin.parent or (None, None)
+    now = current.now()
+    return StoredCase(
+        id=0,
+        tenant_id=site.id,
+        workflow_id=version.workflow_id,
+        version_id=version.id,
+        reference=new_reference(),
+        state=CaseState.RUNNING.value,
+        status=None,
+        language=origin.language,
+        applicant=origin.applicant,
+        status_generation=0,
+        next_number=1,
+        signals=None,
+        external_reference=origin.external_reference,
+        parent_id=parent.id if parent else None,
+        parent_token=token.number if token else None,
+        parent_generation=token.generation if token else None,
+        depth=parent.depth + 1 if parent else 0,
+        event_count=0,
+        last_mac="",
+        signed_head="",
+        is_held=False,
+        created_at=now,
+        updated_at=now,
+        ended_at=None,
+    )
+
+
+def _attributed(changes: Changes, actor: Actor) -> Changes:
+    """The first event is the command's own; the rest follow from it."""
+    if not changes.events:
+        return changes
+    first, *rest = changes.events
+    named = replace(first, data={**first.data, "via": actor.via}, personal={**first.personal, **actor.personal})
+    return replace(changes, events=[named, *rest])
+
+
+def _follow_up(before: StoredCase, performed: Performed, snapshot: Snapshot, also: Also | None) -> Performed:
+    case, changes = performed.case, performed.changes
+    tokens = changes.tokens
+    unchanged = {effect.token for effect in changes.effects} - tokens.keys()
+    tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
+    outbox.queue(jobs_for(before, case, changes, tokens))
+    if also:
+        also(performed)
+    key = version_by_id(case.version_id).workflow.key
+    for event in changes.events:
+        if event.type in plugins.listeners:
+            heard = plugins.CaseEvent(event.type, case.reference, key, event.data.get("step"))
+            after_commit(partial(plugins.announce, heard))
+    return performed

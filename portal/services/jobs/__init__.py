@@ -1,0 +1,1 @@
+"""What the outbox does besides mail. Each module registers its handlers with @job."""

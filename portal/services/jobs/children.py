@@ -1,0 +1,57 @@
+"""Parent and child cases talk through the outbox, since a transaction locks one case."""
+
+from contextlib import suppress
+
+from portal.delivery.failures import DeliveryError
+from portal.engine.commands import Finish, Start
+from portal.engine.rescue import Cancel
+from portal.errors import NotFound, Stale
+from portal.i18n import Message
+from portal.services.actors import PORTAL
+from portal.services.commands import AlreadyStarted, Origin, perform, start_case
+from portal.services.jobs.actions import awaiting, give_up
+from portal.services.outbox import job
+from portal.services.sites import site_by_id
+from portal.services.workflows import published
+from portal.store import cases
+from portal.store.database import end_reading
+from portal.store.outbox import Job, Result
+from portal.workflow import limits
+
+
+@job("start_child", give_up)
+def start_child(work: Job) -> Result:
+    if found := awaiting(work):
+        parent, token = found
+        if parent.depth >= limits.CHILD_DEPTH:
+            too_deep = Message("Child cases nest %(limit)s deep at most.", limit=limits.CHILD_DEPTH)
+            raise DeliveryError(too_deep, is_permanent=True)
+        site = site_by_id(parent.tenant_id)
+        try:
+            version = published(site, work.payload["workflow"]).version
+        except NotFound as error:
+            raise DeliveryError(error.message, is_permanent=True) from None
+        origin = Origin(f"child:{parent.id}:{token.number}:{work.id}", parent.language, parent=found)
+        with suppress(AlreadyStarted):
+            start_case(site, version, Start(work.payload["answers"], False, parent.applicant), origin, PORTAL)
+    end_reading()
+    # The parent may have been cancelled meanwhile, and have looked for its child too early.
+    return Result.DONE if awaiting(work) else cancel_child(work)
+
+
+@job("cancel_child")
+def cancel_child(work: Job) -> Result:
+    for child in cases.children_of(work.case_id or 0):
+        if (child.parent_token, child.parent_generation) == (work.token, work.payload["generation"]):
+            with suppress(Stale, NotFound):
+                perform(child.id, Cancel())
+    return Result.DONE
+
+
+@job("report_to_parent")
+def report_to_parent(work: Job) -> Result:
+    child = cases.case_by_id(work.case_id or 0)
+    if child and child.parent_id and child.parent_token:
+        with suppress(Stale, NotFound):
+            perform(child.parent_id, Finish(child.parent_token, {"outcome": child.state}, child.parent_generation))
+    return Result.DONE

@@ -1,0 +1,1 @@
+"""Every mail that Portal sends. Each module registers its own with @letter."""

@@ -1,0 +1,62 @@
+"""Queues work for after the commit, and says what each kind of work is."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from portal import current
+from portal.engine.commands import Command
+from portal.i18n import Message
+from portal.store import outbox
+from portal.store.database import after_commit
+from portal.store.outbox import Job, Lane, Result
+
+Handler = Callable[[Job], Result]
+GivingUp = Callable[[Job, Message], Command | None]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`handle` may run more than once. `give_up` gives the command that tells the case when attempts run out."""
+
+    handle: Handler
+    give_up: GivingUp | None
+
+
+JOB_KINDS: dict[str, JobKind] = {}
+
+
+def job(kind: str, give_up: GivingUp | None = None) -> Callable[[Handler], Handler]:
+    """Register a handler, in a module of portal.services.jobs.
+
+    A payload may set `attempts` and `retry_after` (seconds); otherwise a job is retried for about three days.
+    """
+
+    def register(handle: Handler) -> Handler:
+        JOB_KINDS[kind] = JobKind(handle, give_up)
+        return handle
+
+    return register
+
+
+def doorbell(lane: Lane) -> threading.Event:
+    """Set after a commit that queued something, so that this process's dispatcher need not wait for its next look."""
+    bells = current.cache("doorbells")
+    bell: threading.Event = bells.get(lane) or bells.setdefault(lane, threading.Event())
+    return bell
+
+
+def queue(jobs: Sequence[Job]) -> None:
+    """Within the caller's transaction."""
+    if jobs:
+        outbox.add_jobs(jobs, current.now())
+        for lane in {job.lane for job in jobs}:
+            after_commit(doorbell(lane).set)
+
+
+def mail_job(
+    letter: str, tenant_id: int, to: str, language: str | None = None, /, case_id: int | None = None, token: int | None = None, **payload: Any
+) -> Job:
+    """With no language, the mail is written in the site's."""
+    return Job(letter, tenant_id, {"language": language, **payload}, case_id, token, recipient=to)

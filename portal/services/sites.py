@@ -1,0 +1,89 @@
+"""A tenant as the rest of Portal sees it: its own choices over the installation's settings."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import Row
+
+from portal import current
+from portal.durations import Calendar
+from portal.errors import NotFound
+from portal.i18n import Message
+from portal.links import Link
+from portal.services.actors import Actor
+from portal.store import sites as store
+
+# How long another node may go on showing a tenant's old name or colours.
+CACHE_SECONDS = 5
+PATH_PREFIX = "/org"
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    slug: str
+    name: str
+    host: str | None
+    language: str
+    calendar: Calendar
+    branding: dict[str, Any]
+    base_url: str
+
+    @property
+    def is_default(self) -> bool:
+        return self.slug == store.DEFAULT_SLUG
+
+    def mint(self, link: Link) -> str:
+        return current.settings().keyring.mint(self.id, link)
+
+    def link_url(self, link: Link) -> str:
+        return f"{self.base_url}/{link.purpose}/{self.mint(link)}"
+
+
+def all_sites() -> dict[int, Site]:
+    cache = current.cache("sites")
+    if time.monotonic() >= cache.get("until", 0):
+        cache["sites"] = {row.id: _site_from(row) for row in store.all_tenants()}
+        cache["until"] = time.monotonic() + CACHE_SECONDS
+    sites: dict[int, Site] = cache["sites"]
+    return sites
+
+
+def last_known_sites() -> dict[int, Site]:
+    """For pages that must appear while the database is away."""
+    sites: dict[int, Site] = current.cache("sites").get("sites", {})
+    return sites
+
+
+def forget_sites() -> None:
+    current.cache("sites").pop("until", None)
+
+
+def site_by_id(tenant_id: int) -> Site:
+    if tenant_id not in all_sites():
+        forget_sites()
+    return all_sites()[tenant_id]
+
+
+def site_by_slug(slug: str = store.DEFAULT_SLUG) -> Site:
+    for site in all_sites().values():
+        if site.slug == slug:
+            return site
+    raise NotFound(Message("There is no tenant “%(slug)s”.", slug=slug))
+
+
+def _site_from(row: Row[Any]) -> Site:
+    settings = current.settings()
+    if row.host:
+        base_url = urlsplit(settings.base_url)._replace(netloc=row.host).geturl()
+    else:
+        base_url = settings.base_url + ("" if row.slug == store.DEFAULT_SLUG else f"{PATH_PREFIX}/{row.slug}")
+    calendar = Calendar(row.time_zone or settings.time_zone, row.country or settings.country)
+    return Site(row.id, row.slug, row.name, row.host, row.language or settings.language, calendar, row.branding, base_url)
+
+
+def record_site_event(site: Site, event_type: str, actor: Actor, **data: Any) -> None:
+    """Within the caller's transaction."""
+    store.add_site_event(site.id, current.now(), event_type, actor.name, {"via": actor.via, **data})

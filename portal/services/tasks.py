@@ -1,0 +1,233 @@
+"""Opens a start form or a task, and takes its answers. Starting and resuming are one path."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+from portal import current
+from portal.engine.commands import Resume, Start
+from portal.engine.scopes import earlier_answers, scope_of
+from portal.engine.state import Token, TokenState
+from portal.errors import NotFound, Stale
+from portal.i18n import Message
+from portal.links import Link
+from portal.services.actors import Actor
+from portal.services.commands import AlreadyStarted, Also, Origin, VersionChanged, perform, start_case
+from portal.services.sites import Site
+from portal.services.workflows import Published, Version, published, version_by_id
+from portal.store import cases
+from portal.store.database import end_reading
+from portal.store.records import StoredCase
+from portal.store.references import reference_from_number
+from portal.workflow.evaluation import Scope
+from portal.workflow.model import Step
+from portal.workflow.values import Answers, File, Value
+
+START_TOKEN = 1
+
+
+class Closed(StrEnum):
+    """Why a form cannot be sent."""
+
+    ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"
+    REASSIGNED = "reassigned"
+    EXPIRED = "expired"
+    CHANGED = "changed"  # the case moved to another version while the form was being sent
+    ALREADY_SENT = "already_sent"
+    NOT_OPEN_YET = "not_open_yet"
+    FORM_CLOSED = "form_closed"
+
+
+class TaskClosed(Stale):
+    def __init__(self, why: Closed) -> None:
+        super().__init__(Message("This task is no longer open."))
+        self.why = why
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A form put before one person: a workflow's start form, or one token's task."""
+
+    site: Site
+    version: Version
+    actor: Actor
+    closed: Closed | None = None
+    case: StoredCase | None = None
+    token: Token | None = None
+    link: Link | None = None
+    claimant: int | None = None  # the staff member to whom a role brought it
+    applicant: str | None = None  # for a start: who it is for, when sign-in has established it
+    by_applicant: bool = False
+
+    @property
+    def step(self) -> Step:
+        steps, start = self.version.workflow.steps, self.version.workflow.start
+        # An ended token may be on a step that a migration has left behind.
+        return steps.get(self.token.step if self.token else start, steps[start])
+
+    @cached_property
+    def answers(self) -> cases.AnswerCache:
+        return cases.AnswerCache(self.case.id if self.case else 0)
+
+    @cached_property
+    def scope(self) -> Scope:
+        workflow, today = self.version.workflow, self.site.calendar.today(current.now())
+        if not self.case or not self.token:
+            names = {} if "case" in workflow.steps else {"case": {"applicant": self.applicant}}
+            return Scope(today, names=names, option_label=workflow.option_label)
+        return scope_of(workflow, self.case.for_engine(), self.token, self.answers.one, today)
+
+    @property
+    def earlier_answers(self) -> Answers:
+        return earlier_answers(self.token, self.scope) if self.token else {}
+
+    def shown_answers(self) -> list[tuple[Step, Value, set[str] | None]]:
+        """What the step's `show` lets this person read: each step, its answers, and the fields named, if any."""
+        if not self.token or not self.step.task:
+            return []
+        named: dict[str, set[str | None]] = {}
+        for shown in self.step.task.show:
+            if shown.step in self.token.sees:
+                named.setdefault(shown.step, set()).add(shown.field)
+        self.answers.many(self.token.sees[name] for name in named)
+        return [
+            (self.version.workflow.steps[name], self.scope.answers(name), None if None in only else set(filter(None, only)))
+            for name, only in named.items()
+        ]
+
+
+@dataclass(frozen=True)
+class Submitted:
+    case: StoredCase
+    token: int
+    next_task: Token | None  # the applicant's own next form, if they have just opened exactly one
+    is_repeat: bool = False
+
+
+def open_start(site: Site, key: str, actor: Actor, applicant: str | None = None, by_applicant: bool = True) -> Assignment:
+    form = published(site, key)
+    return Assignment(site, form.version, actor, start_closed(site, form), applicant=applicant, by_applicant=by_applicant)
+
+
+def start_closed(site: Site, form: Published) -> Closed | None:
+    now, zone, workflow = current.now(), site.calendar.zone, form.workflow
+    opens, closes = (at and at.replace(tzinfo=at.tzinfo or zone) for at in (workflow.opens, workflow.closes))
+    if form.is_closed or (closes and now >= closes):
+        return Closed.FORM_CLOSED
+    return Closed.NOT_OPEN_YET if opens and now < opens else None
+
+
+def open_link(site: Site, link: Link, signed_in: str | None = None) -> Assignment:
+    """The one token that the link names, open or not. The trail will name whoever is signed in as the one who acted."""
+    if not (found := cases.case_and_token(site.id, reference_from_number(link.subject), link.token)):
+        raise NotFound(Message("This case no longer exists."))
+    case, token = found
+    is_current = link.generation == token.generation
+    holder = token.recipients[link.recipient] if is_current and link.recipient < len(token.recipients) else None
+    stands_in = signed_in not in (None, holder)
+    actor = Actor("link", signed_in or holder, holder if stands_in else None, sender=f"link:{link.recipient}")
+    if not is_current:
+        closed: Closed | None = Closed.REASSIGNED
+    else:
+        closed = Closed.EXPIRED if link.has_expired(current.now()) else token_closed(token)
+    version = version_by_id(case.version_id)
+    return Assignment(site, version, actor, closed, case, token, link, by_applicant=token.for_applicant)
+
+
+def open_token(site: Site, case: StoredCase, number: int, actor: Actor, claimant: int | None = None) -> Assignment:
+    """A task reached without a link. The caller has checked that this actor may answer it."""
+    token, version = cases.token_of(case.id, number), version_by_id(case.version_id)
+    step = version.workflow.steps.get(token.step) if token else None
+    if not token or token.is_fan or (token.is_live and not (step and step.task)):
+        raise NotFound(Message("This case has no such task."))
+    return Assignment(site, version, actor, token_closed(token), case, token, claimant=claimant)
+
+
+def token_closed(token: Token) -> Closed | None:
+    if token.state is TokenState.PARKED:
+        return None
+    return Closed.WITHDRAWN if token.state is TokenState.WITHDRAWN else Closed.ANSWERED
+
+
+def later_round(assignment: Assignment) -> Link | None:
+    """Where an earlier round's link leads: a descendant on the same step, for the same item and person."""
+    case, token, link = assignment.case, assignment.token, assignment.link
+    if not (case and token and link) or assignment.closed not in (Closed.ANSWERED, Closed.WITHDRAWN):
+        return None
+    holder = token.recipients[link.recipient : link.recipient + 1]
+    visits = {token.fan or token.number}
+    for later in cases.tokens_on_step(case.id, token.step, after=token.number):
+        if later.previous in visits:
+            visits.add(later.fan or later.number)
+            is_theirs = holder[0] in later.recipients if holder else token.for_applicant and later.for_applicant
+            if later.state is TokenState.PARKED and later.item == token.item and is_theirs:
+                place = later.recipients.index(holder[0]) if holder else 0
+                return replace(link, token=later.number, recipient=place, generation=later.generation)
+    return None
+
+
+def submit(assignment: Assignment, answers: Answers, origin: Origin, also: Also | None = None) -> Submitted:
+    """Store validated answers once. The same answers again change nothing; any others raise TaskClosed."""
+    if assignment.case and assignment.token:
+        return _resume(assignment, assignment.case, assignment.token, answers, also)
+    return _start(assignment, answers, replace(origin, applicant=assignment.applicant), also)
+
+
+def _start(assignment: Assignment, answers: Answers, origin: Origin, also: Also | None) -> Submitted:
+    if assignment.closed:
+        raise TaskClosed(assignment.closed)
+    initiator = None if assignment.by_applicant else assignment.actor.name
+    command = Start(answers, assignment.by_applicant, initiator)
+    try:
+        performed = start_case(assignment.site, assignment.version, command, origin, assignment.actor, also=also)
+    except AlreadyStarted as earlier:
+        return _repeat(assignment, earlier.case, START_TOKEN, answers, Closed.ALREADY_SENT)
+    return _submitted(assignment, performed.case, performed.changes.tokens[START_TOKEN], performed.changes.created)
+
+
+def _resume(assignment: Assignment, case: StoredCase, token: Token, answers: Answers, also: Also | None) -> Submitted:
+    if assignment.closed not in (None, Closed.ANSWERED):
+        raise TaskClosed(assignment.closed)
+
+    command = Resume(token.number, answers, token.generation, assignment.by_applicant, assignment.claimant)
+    try:
+        performed = perform(case.id, command, assignment.actor, also=also, from_version=assignment.version)
+    except VersionChanged:
+        raise TaskClosed(Closed.CHANGED) from None
+    except Stale:
+        return _repeat(assignment, case, token.number, answers, Closed.ANSWERED)
+    return _submitted(assignment, performed.case, token, performed.changes.created)
+
+
+def _repeat(assignment: Assignment, case: StoredCase, number: int, answers: Answers, otherwise: Closed) -> Submitted:
+    """This caller lost. If they lost to their own double click, that is no error."""
+    end_reading()
+    token = cases.token_of(case.id, number)
+    if not token or not token.answer:
+        raise TaskClosed((token_closed(token) or Closed.REASSIGNED) if token else Closed.WITHDRAWN)
+    stored = cases.AnswerCache(case.id).one(token.answer).values
+    is_same = _comparable({**stored, "item": None}) == _comparable({**answers, "item": None})
+    if not is_same or cases.sender_of(case.id, token.answer) != assignment.actor.sender:
+        raise TaskClosed(otherwise)
+    return replace(_submitted(assignment, case, token, cases.live_tokens(case.id)), is_repeat=True)
+
+
+def _comparable(value: Value) -> Value:
+    """A file sent twice is stored under two keys."""
+    if isinstance(value, dict):
+        return {name: _comparable(entry) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [_comparable(entry) for entry in value]
+    return (value.name, value.size) if isinstance(value, File) else value
+
+
+def _submitted(assignment: Assignment, case: StoredCase, token: Token, candidates: list[Token]) -> Submitted:
+    visit = token.fan or token.number
+    own = [
+        other
+        for other in candidates
+        if other.is_task and other.for_applicant and other.number > token.number
+        if other.lineage.get(token.step) == visit or other.previous == visit
+    ]
+    return Submitted(case, token.number, own[0] if assignment.by_applicant and len(own) == 1 else None)

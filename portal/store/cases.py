@@ -1,0 +1,148 @@
+"""Locks and reads one case."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, bindparam, select, update
+
+from portal.engine.state import Answer, Case, Incident, Token
+from portal.store.database import execute, table
+from portal.store.models.cases import AnswerRow, CaseRow, IncidentRow, TokenRow
+from portal.store.records import (
+    CASE_COLUMNS,
+    TOKEN_COLUMNS,
+    StoredCase,
+    answer_from,
+    case_from,
+    incident_from,
+    token_from,
+)
+
+_cases, _tokens, _answers = table(CaseRow), table(TokenRow), table(AnswerRow)
+
+
+def _case_with_tokens(*which: ColumnElement[bool]) -> Select[Any]:
+    joined = _cases.outerjoin(_tokens, and_(_tokens.c.case_id == _cases.c.id, *which))
+    return select(*CASE_COLUMNS, *TOKEN_COLUMNS).select_from(joined)
+
+
+# The statements of every request are built once.
+_THIS_CASE = _cases.c.id == bindparam("case")
+_BY_REFERENCE = and_(_cases.c.reference == bindparam("reference"), _cases.c.tenant_id == bindparam("tenant"))
+_LOCK = update(_cases).where(_THIS_CASE).values(revision=_cases.c.revision + 1)
+_WITH_BRANCHES = _case_with_tokens(_tokens.c.fan.is_(None), _tokens.c.ended_at.is_(None)).where(_THIS_CASE)
+_WITH_ONE_TOKEN = _case_with_tokens(_tokens.c.number == bindparam("number")).where(_BY_REFERENCE)
+_TOKENS = select(*TOKEN_COLUMNS).where(_tokens.c.case_id == bindparam("case"))
+_ONE_TOKEN = _TOKENS.where(_tokens.c.number == bindparam("number"))
+_ANSWERS = select(_answers).where(
+    _answers.c.case_id == bindparam("case"), _answers.c.number.in_(bindparam("numbers", expanding=True))
+)
+
+
+def lock_case(case_id: int) -> bool:
+    """Must be a transaction's first statement: then later reads see the previous holder's commit on every database."""
+    return bool(execute(_LOCK, {"case": case_id}).rowcount)
+
+
+def case_by_id(case_id: int) -> StoredCase | None:
+    return next(iter(cases_where(CaseRow.id == case_id)), None)
+
+
+def case_by_reference(tenant_id: int, reference: str) -> StoredCase | None:
+    return next(iter(cases_where(CaseRow.tenant_id == tenant_id, CaseRow.reference == reference)), None)
+
+
+def case_by_nonce(tenant_id: int, nonce: str) -> StoredCase | None:
+    return next(iter(cases_where(CaseRow.tenant_id == tenant_id, CaseRow.nonce == nonce)), None)
+
+
+def children_of(case_id: int) -> list[StoredCase]:
+    return cases_where(CaseRow.parent_id == case_id)
+
+
+def cases_where(*conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredCase]:
+    """Oldest first."""
+    return [case_from(row) for row in execute(select(*CASE_COLUMNS).where(*conditions).order_by(CaseRow.id).limit(limit))]
+
+
+def cases_after(after_id: int, limit: int, **equal: object) -> list[StoredCase]:
+    """A page of cases, oldest first. `equal` narrows it by columns; a None is ignored."""
+    narrowed = [_cases.c[name] == value for name, value in equal.items() if value is not None]
+    return cases_where(CaseRow.id > after_id, *narrowed, limit=limit)
+
+
+def case_and_token(tenant_id: int, reference: str, number: int) -> tuple[StoredCase, Token] | None:
+    row = execute(_WITH_ONE_TOKEN, {"tenant": tenant_id, "reference": reference, "number": number}).first()
+    return (case_from(row), token_from(row)) if row and row[len(CASE_COLUMNS)] else None
+
+
+def token_of(case_id: int, number: int) -> Token | None:
+    row = execute(_ONE_TOKEN, {"case": case_id, "number": number}).first()
+    return token_from(row) if row else None
+
+
+def tokens_where(case_id: int, *conditions: ColumnElement[bool]) -> list[Token]:
+    return [token_from(row) for row in execute(_TOKENS.where(*conditions).order_by(TokenRow.number), {"case": case_id})]
+
+
+def live_tokens(case_id: int) -> list[Token]:
+    return tokens_where(case_id, TokenRow.ended_at.is_(None))
+
+
+def tokens_on_step(case_id: int, step: str, after: int = 0) -> list[Token]:
+    return tokens_where(case_id, TokenRow.step == step, TokenRow.number > after)
+
+
+def sender_of(case_id: int, answer: int) -> str | None:
+    return execute(select(AnswerRow.sender).filter_by(case_id=case_id, number=answer)).scalar()
+
+
+class AnswerCache:
+    """Reads a case's answers when they are first needed. They never change, so they can be kept."""
+
+    def __init__(self, case_id: int) -> None:
+        self.case_id = case_id
+        self._known: dict[int, Answer] = {}
+
+    def many(self, numbers: Iterable[int]) -> Mapping[int, Answer]:
+        if missing := [number for number in numbers if number not in self._known]:
+            rows = execute(_ANSWERS, {"case": self.case_id, "numbers": missing})
+            self._known.update((row.number, answer_from(row)) for row in rows)
+        return self._known
+
+    def one(self, number: int) -> Answer:
+        return self.many([number])[number]
+
+
+class StoredSnapshot:
+    """The engine's view of a case, to be made under its lock."""
+
+    def __init__(self, case_id: int) -> None:
+        rows = execute(_WITH_BRANCHES, {"case": case_id}).all()
+        self.stored = case_from(rows[0])
+        tokens = [token_from(row) for row in rows if row[len(CASE_COLUMNS)]]
+        self._branches = sorted((token for token in tokens if token.is_live), key=lambda token: token.number)
+        self._answers = AnswerCache(case_id)
+        self._incidents: list[Incident] | None = None
+
+    @property
+    def case(self) -> Case:
+        return self.stored.for_engine()
+
+    def branches(self) -> Iterable[Token]:
+        return self._branches
+
+    def items(self, fan: int) -> Iterable[Token]:
+        return tokens_where(self.stored.id, TokenRow.fan == fan)
+
+    def token(self, number: int) -> Token | None:
+        return token_of(self.stored.id, number)
+
+    def answers(self, numbers: Iterable[int]) -> Mapping[int, Answer]:
+        return self._answers.many(numbers)
+
+    def open_incidents(self) -> Iterable[Incident]:
+        if self._incidents is None:
+            query = select(table(IncidentRow)).filter_by(case_id=self.stored.id, closed_at=None).order_by("number")
+            self._incidents = [incident_from(row) for row in execute(query)]
+        return self._incidents

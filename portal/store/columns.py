@@ -1,0 +1,51 @@
+"""Column types that behave alike on SQLite, PostgreSQL and MariaDB."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, DateTime, Dialect, Index, Integer, String, Text, TypeDecorator, text
+from sqlalchemy.dialects import mysql
+
+# SQLite numbers rows only through a plain INTEGER key.
+Id = BigInteger().with_variant(Integer, "sqlite")
+LongText = Text().with_variant(mysql.LONGTEXT(), "mysql")
+Name = String(64)
+Address = String(254)
+
+# MariaDB's defaults may be latin1, and take "René" for "rene".
+TABLE_OPTIONS: dict[str, Any] = {"mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+# Links and caches name rows by id, so SQLite must never give a deleted row's id to a new one.
+NUMBERED_TABLE_OPTIONS = {**TABLE_OPTIONS, "sqlite_autoincrement": True}
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC to the microsecond: two of the three databases would drop an offset without converting."""
+
+    impl = DateTime().with_variant(mysql.DATETIME(fsp=6), "mysql")
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Json(TypeDecorator[Any]):
+    """JSON kept as text, so that every database gives back the same keys in the same order."""
+
+    impl = LongText
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+def partial_index(name: str, *columns: str, where_set: str) -> Index:
+    """An index of only the rows where a column is set. MariaDB has no such thing, and indexes them all."""
+    condition = text(f"{where_set} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)

@@ -1,0 +1,152 @@
+"""The connection, and the one place that commits."""
+
+import logging
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any, TypeVar, cast
+
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, event, insert, make_url
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import DeclarativeBase
+
+from portal.errors import Refusal, Unavailable
+from portal.i18n import Message
+from portal.settings import Settings
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 8
+_DRIVERS = {
+    "postgres": ("postgresql+psycopg", "psycopg", "postgresql"),
+    "mysql": ("mysql+pymysql", "pymysql", "mariadb"),
+    "mariadb": ("mysql+pymysql", "pymysql", "mariadb"),
+}
+_POSTGRESQL_COLLISIONS = ("40001", "40P01")
+_MARIADB_COLLISIONS = (1020, 1205, 1213)
+
+
+class Model(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+
+
+db = SQLAlchemy(model_class=Model, session_options={"expire_on_commit": False})
+
+
+class Conflict(Exception):
+    """A guarded write found its row changed. The whole transaction is tried again."""
+
+
+def connect(app: Flask, settings: Settings) -> None:
+    url = database_url(settings)
+    options: dict[str, Any] = {"pool_size": 8, "max_overflow": 16, "hide_parameters": True}
+    if url.get_backend_name() == "sqlite":
+        options["connect_args"] = {"timeout": 30}
+    else:
+        options |= {"pool_pre_ping": True, "connect_args": {"connect_timeout": 5}}
+        # Portal does not depend on READ COMMITTED; it only spares retries.
+        if url.query.get("isolation") != "server":
+            options["isolation_level"] = "READ COMMITTED"
+    app.config.update(
+        SQLALCHEMY_DATABASE_URI=url.difference_update_query(["isolation"]), SQLALCHEMY_ENGINE_OPTIONS=options
+    )
+    db.init_app(app)
+    if url.get_backend_name() == "sqlite":
+        with app.app_context():
+            event.listen(db.engine, "connect", _configure_sqlite)
+
+
+def database_url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.data_dir / "portal.sqlite3"))
+    url = make_url(settings.database_url)
+    for prefix, (driver, module, extra) in _DRIVERS.items():
+        if url.drivername.startswith(prefix):
+            if not find_spec(module):
+                raise Refusal(Message("This needs an extra: install “portal[%(extra)s]”.", extra=extra))
+            return url.set(drivername=driver)
+    return url
+
+
+def _configure_sqlite(connection: sqlite3.Connection, record: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def table(model: type[Model]) -> Table:
+    return cast(Table, model.__table__)
+
+
+def execute(
+    statement: Executable, parameters: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+) -> CursorResult[Any]:
+    """Run a statement without the ORM, whose remembered objects cannot be trusted under a lock."""
+    return db.session.connection().execute(statement, parameters)
+
+
+def insert_unless_present(into: Table) -> Insert:
+    """An INSERT that skips rows whose key is taken."""
+    dialect = db.engine.dialect.name
+    if dialect == "postgresql":
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(into).on_conflict_do_nothing()
+    return insert(into).prefix_with("OR IGNORE" if dialect == "sqlite" else "IGNORE")
+
+
+def end_reading() -> None:
+    """Give the connection back, before slow work or to see others' commits on the next read."""
+    db.session.close()
+
+
+def atomically(work: Callable[[], T]) -> T:
+    """Run `work` as one transaction, again from the start after a deadlock. Nested, it joins the outer one.
+
+    Whatever was read before is forgotten, so the first statement of `work` can be the write that takes a lock.
+    """
+    session = db.session()
+    if "after_commit" in session.info:
+        return work()
+    for attempt in range(ATTEMPTS):
+        session.close()
+        callbacks = session.info["after_commit"] = []
+        try:
+            result = work()
+            session.commit()
+        except BaseException as error:
+            session.rollback()
+            if not _is_collision(error):
+                raise
+            log.info("A transaction collided with another and is tried again")
+            time.sleep(random.uniform(0, 0.01 * 2**attempt))
+            continue
+        finally:
+            del session.info["after_commit"]
+        for callback in callbacks:
+            callback()
+        return result
+    raise Unavailable(Message("The database is busy. Try again in a moment."))
+
+
+def after_commit(callback: Callable[[], object]) -> None:
+    """Run something only if, and once, the current transaction commits."""
+    db.session.info["after_commit"].append(callback)
+
+
+def _is_collision(error: BaseException) -> bool:
+    if not isinstance(error, DBAPIError) or not error.orig:
+        return isinstance(error, Conflict)
+    code = next(iter(error.orig.args), None)
+    return getattr(error.orig, "sqlstate", None) in _POSTGRESQL_COLLISIONS or code in _MARIADB_COLLISIONS

@@ -1,0 +1,95 @@
+"""Everything that is stored about some cases, read in four queries however many they are."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from portal.engine.state import Answer, Token, TokenState
+from portal.store.database import Model, execute, table
+from portal.store.models.cases import AnswerRow, EventRow, IncidentRow, TokenRow
+from portal.store.records import TOKEN_COLUMNS, StoredCase, answer_from, token_from
+from portal.workflow.values import Value
+
+
+@dataclass(frozen=True)
+class StoredEvent:
+    number: int
+    type: str
+    at: datetime
+    details: dict[str, Any]  # with its personal part, unless that was erased
+
+
+def event_from(row: Row[Any]) -> StoredEvent:
+    return StoredEvent(row.number, row.type, row.at, json.loads(row.data) | json.loads(row.personal or "{}"))
+
+
+@dataclass(frozen=True)
+class History:
+    case: StoredCase
+    token_rows: list[Row[Any]]
+    answer_rows: list[Row[Any]]
+    event_rows: list[Row[Any]]
+    incident_rows: list[Row[Any]]
+
+    @cached_property
+    def tokens(self) -> dict[int, Token]:
+        return {row.number: token_from(row) for row in self.token_rows}
+
+    @cached_property
+    def answers(self) -> dict[int, Answer]:
+        return {row.number: answer_from(row) for row in self.answer_rows}
+
+    @cached_property
+    def events(self) -> list[StoredEvent]:
+        return [event_from(row) for row in self.event_rows]
+
+    @property
+    def visits(self) -> list[Token]:
+        """The tokens, without those that only count a for_each's items."""
+        return [token for token in self.tokens.values() if not token.is_fan or token.state is TokenState.ERROR]
+
+    @property
+    def initiator(self) -> str | None:
+        return self.events[0].details.get("initiator") if self.events else None
+
+    @cached_property
+    def latest_answers(self) -> dict[str, Value]:
+        """Each step's latest round, as corrected. A for_each that is still gathering gives what has come in."""
+        items = defaultdict(list)
+        for token in self.tokens.values():
+            if token.fan and token.answer:
+                items[token.fan].append(self.answers[token.answer].values)
+        first_written = {answer.token: answer.number for answer in reversed(self.answers.values())}
+        latest = {}
+        for token in sorted(self.tokens.values(), key=lambda token: first_written.get(token.number, token.number)):
+            if token.answer and not token.fan:
+                latest[token.step] = self.answers[token.answer].values
+            elif token.number in items:
+                latest[token.step] = items[token.number]
+        return latest
+
+
+def histories(cases: Sequence[StoredCase]) -> list[History]:
+    """Without the lock, so a busy case may have moved on between the queries. Answers are read after tokens."""
+    ids = [case.id for case in cases]
+    parts = [_by_case(model, ids) for model in (TokenRow, AnswerRow, EventRow, IncidentRow)]
+    return [History(case, *(part[case.id] for part in parts)) for case in cases]
+
+
+def history(case: StoredCase) -> History:
+    return histories([case])[0]
+
+
+def _by_case(model: type[Model], ids: list[int]) -> defaultdict[int, list[Row[Any]]]:
+    rows = table(model)
+    columns = [rows.c.case_id, *TOKEN_COLUMNS] if model is TokenRow else list(rows.c)
+    found = defaultdict(list)
+    for row in execute(select(*columns).where(rows.c.case_id.in_(ids)).order_by(rows.c.case_id, rows.c.number)):
+        found[row.case_id].append(row)
+    return found

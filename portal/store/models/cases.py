@@ -1,0 +1,156 @@
+"""A case, and everything that is deleted with it."""
+
+from datetime import datetime
+from typing import Any, NoReturn
+
+from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, validates
+
+from portal.store.columns import (
+    NUMBERED_TABLE_OPTIONS,
+    TABLE_OPTIONS,
+    Address,
+    Id,
+    Json,
+    LongText,
+    Moment,
+    Name,
+    partial_index,
+)
+from portal.store.database import Model
+
+
+class HasState:
+    state: Mapped[str] = mapped_column(String(16))
+
+    @validates("state")
+    def _refuse_assignment(self, column: str, value: str) -> NoReturn:
+        raise AttributeError("A state changes only through transition().")
+
+
+class PartOfCase:
+    case_id: Mapped[int] = mapped_column(Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True, sort_order=-2)
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, sort_order=-1)
+
+
+class CaseRow(HasState, Model):
+    __tablename__ = "cases"
+    __table_args__ = (
+        UniqueConstraint("tenant_id", "nonce"),
+        Index(None, "state", "id"),
+        Index(None, "workflow_id", "id"),
+        Index(None, "workflow_id", "state", "id"),
+        partial_index("ix_cases_applicant", "applicant", "tenant_id", where_set="applicant"),
+        partial_index("ix_cases_external", "external_reference", "tenant_id", where_set="external_reference"),
+        partial_index("ix_cases_parent", "parent_id", where_set="parent_id"),
+        NUMBERED_TABLE_OPTIONS,
+    )
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
+    workflow_id: Mapped[int] = mapped_column(Id, ForeignKey("workflows.id"))
+    version_id: Mapped[int] = mapped_column(Id, ForeignKey("versions.id"))
+    reference: Mapped[str] = mapped_column(String(9), unique=True)
+    nonce: Mapped[str] = mapped_column(Name)  # a digest of what makes its start happen once
+    external_reference: Mapped[str | None] = mapped_column(String(200))
+    revision: Mapped[int]
+    status: Mapped[dict[str, str] | None] = mapped_column(Json)
+    language: Mapped[str] = mapped_column(Name)
+    applicant: Mapped[str | None] = mapped_column(Address)
+    status_generation: Mapped[int]  # raised to revoke the status links
+    next_number: Mapped[int]
+    signals: Mapped[dict[str, int] | None] = mapped_column(Json)
+    parent_id: Mapped[int | None] = mapped_column(Id)
+    parent_token: Mapped[int | None]
+    parent_generation: Mapped[int | None]
+    depth: Mapped[int]
+    event_count: Mapped[int]
+    last_mac: Mapped[str] = mapped_column(String(80))
+    signed_head: Mapped[str] = mapped_column(String(80))
+    is_held: Mapped[bool] = mapped_column(default=False)  # a legal hold: kept past its retention
+    created_at: Mapped[datetime] = mapped_column(Moment)
+    updated_at: Mapped[datetime] = mapped_column(Moment)
+    ended_at: Mapped[datetime | None] = mapped_column(Moment)
+
+
+class TokenRow(HasState, PartOfCase, Model):
+    __tablename__ = "tokens"
+    __table_args__ = (
+        Index(None, "case_id", "fan", "ended_at"),
+        partial_index("ix_tokens_deadline", "deadline", "case_id", "number", where_set="deadline"),
+        partial_index("ix_tokens_inbox", "inbox", "tenant_id", "due", "case_id", "number", where_set="inbox"),
+        partial_index("ix_tokens_late", "late_from", "tenant_id", where_set="late_from"),
+        TABLE_OPTIONS,
+    )
+
+    tenant_id: Mapped[int] = mapped_column(Id)
+    step: Mapped[str] = mapped_column(Name)
+    phase: Mapped[str] = mapped_column(String(16))
+    fan: Mapped[int | None]
+    remaining: Mapped[int | None]
+    answer: Mapped[int | None]
+    item: Mapped[str | None] = mapped_column(LongText)
+    recipients: Mapped[list[str] | None] = mapped_column(Json)
+    role: Mapped[str | None] = mapped_column(Name)
+    inbox: Mapped[str | None] = mapped_column(Address)  # only while parked: "role:NAME", or its one recipient
+    claimed_by: Mapped[int | None] = mapped_column(Id)
+    generation: Mapped[int]
+    memory: Mapped[dict[str, Any]] = mapped_column(Json)  # what only the engine reads
+    deadline: Mapped[datetime | None] = mapped_column(Moment)
+    due: Mapped[datetime | None] = mapped_column(Moment)
+    late_from: Mapped[datetime | None] = mapped_column(Moment)  # `due`, only while it is live
+    created_at: Mapped[datetime] = mapped_column(Moment)
+    parked_at: Mapped[datetime | None] = mapped_column(Moment)
+    ended_at: Mapped[datetime | None] = mapped_column(Moment)
+
+
+class AnswerRow(PartOfCase, Model):
+    """Erasure empties `content` and `salt`."""
+
+    __tablename__ = "answers"
+    __table_args__ = TABLE_OPTIONS
+
+    step: Mapped[str] = mapped_column(Name)
+    token: Mapped[int]
+    content: Mapped[str | None] = mapped_column(LongText)
+    salt: Mapped[str | None] = mapped_column(String(32))
+    sender: Mapped[str | None] = mapped_column(Name)  # which link or account sent it, to tell a double click
+
+
+class EventRow(PartOfCase, Model):
+    """One link of a case's audit chain. Erasure empties `personal` and `salt`."""
+
+    __tablename__ = "events"
+    __table_args__ = TABLE_OPTIONS
+
+    type: Mapped[str] = mapped_column(Name)
+    at: Mapped[datetime] = mapped_column(Moment)
+    data: Mapped[str] = mapped_column(LongText)
+    personal: Mapped[str | None] = mapped_column(LongText)
+    salt: Mapped[str | None] = mapped_column(String(32))
+    digest: Mapped[str | None] = mapped_column(Name)
+    mac: Mapped[str] = mapped_column(String(80))
+
+
+class IncidentRow(PartOfCase, Model):
+    __tablename__ = "incidents"
+    __table_args__ = (Index(None, "closed_at", "tenant_id", "opened_at"), TABLE_OPTIONS)
+
+    tenant_id: Mapped[int] = mapped_column(Id)
+    token: Mapped[int]
+    step: Mapped[str] = mapped_column(Name)
+    trouble: Mapped[str] = mapped_column(String(16))
+    message: Mapped[dict[str, Any]] = mapped_column(Json)
+    timeout: Mapped[int | None]
+    opened_at: Mapped[datetime] = mapped_column(Moment)
+    closed_at: Mapped[datetime | None] = mapped_column(Moment)
+
+
+class WordRow(Model):
+    """The search index: each word of a case's answers, without accents or capitals."""
+
+    __tablename__ = "words"
+    __table_args__ = (Index(None, "case_id", "word"), {**TABLE_OPTIONS, "sqlite_with_rowid": False})
+
+    word: Mapped[str] = mapped_column(String(40).with_variant(String(40, collation="C"), "postgresql"), primary_key=True)
+    case_id: Mapped[int] = mapped_column(Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True)

@@ -1,0 +1,36 @@
+"""Work for the outside world, written in the transaction that calls for it."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from portal.store.columns import NUMBERED_TABLE_OPTIONS, Address, Id, Json, LongText, Moment, Name, partial_index
+from portal.store.database import Model
+
+
+class JobRow(Model):
+    __tablename__ = "outbox"
+    __table_args__ = (
+        partial_index("ix_outbox_due", "lane", "due_at", "id", where_set="due_at"),
+        partial_index("ix_outbox_result", "result", "tenant_id", "id", where_set="result"),
+        Index(None, "case_id"),
+        NUMBERED_TABLE_OPTIONS,
+    )
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
+    case_id: Mapped[int | None] = mapped_column(Id, ForeignKey("cases.id", ondelete="CASCADE"))
+    token: Mapped[int | None]
+    lane: Mapped[str] = mapped_column(String(16))
+    kind: Mapped[str] = mapped_column(Name)
+    recipient: Mapped[str | None] = mapped_column(Address)
+    payload: Mapped[str] = mapped_column(LongText)
+    due_at: Mapped[datetime | None] = mapped_column(Moment)  # the next try, or the end of a lease; empty once settled
+    claims: Mapped[int] = mapped_column(default=0)
+    failures: Mapped[int] = mapped_column(default=0)
+    error: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    result: Mapped[str | None] = mapped_column(String(16))
+    created_at: Mapped[datetime] = mapped_column(Moment)
+    settled_at: Mapped[datetime | None] = mapped_column(Moment)

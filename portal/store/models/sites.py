@@ -1,0 +1,51 @@
+"""Tenants, and what is recorded about a site rather than a case."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Json, Moment, Name
+from portal.store.database import Model
+
+
+class TenantRow(Model):
+    """A column left empty follows the installation's setting."""
+
+    __tablename__ = "tenants"
+    __table_args__ = NUMBERED_TABLE_OPTIONS
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    slug: Mapped[str] = mapped_column(Name, unique=True)
+    name: Mapped[str] = mapped_column(String(200))
+    host: Mapped[str | None] = mapped_column(Address, unique=True)
+    language: Mapped[str | None] = mapped_column(Name)
+    time_zone: Mapped[str | None] = mapped_column(Name)
+    country: Mapped[str | None] = mapped_column(Name)
+    branding: Mapped[dict[str, Any]] = mapped_column(Json, default=dict)
+
+
+class SiteEventRow(Model):
+    """A sign-in, a change of rights, a publishing, an export."""
+
+    __tablename__ = "site_events"
+    __table_args__ = (Index(None, "tenant_id", "id"), NUMBERED_TABLE_OPTIONS)
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
+    at: Mapped[datetime] = mapped_column(Moment)
+    type: Mapped[str] = mapped_column(Name)
+    actor: Mapped[str | None] = mapped_column(Address)
+    data: Mapped[dict[str, Any]] = mapped_column(Json)
+
+
+class MarkRow(Model):
+    """Where some background work has got to, and when it was last there."""
+
+    __tablename__ = "marks"
+    __table_args__ = TABLE_OPTIONS
+
+    name: Mapped[str] = mapped_column(String(128), primary_key=True)
+    position: Mapped[int] = mapped_column(Id)
+    at: Mapped[datetime] = mapped_column(Moment)

@@ -1,0 +1,32 @@
+"""Workflows and their published versions, which never change."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from portal.store.columns import NUMBERED_TABLE_OPTIONS, Address, Id, LongText, Moment, Name
+from portal.store.database import Model
+
+
+class WorkflowRow(Model):
+    __tablename__ = "workflows"
+    __table_args__ = (UniqueConstraint("tenant_id", "key"), NUMBERED_TABLE_OPTIONS)
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
+    key: Mapped[str] = mapped_column(Name)
+    version_id: Mapped[int | None] = mapped_column(Id)  # the newest version
+    is_closed: Mapped[bool] = mapped_column(default=False)
+
+
+class VersionRow(Model):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("workflow_id", "number"), NUMBERED_TABLE_OPTIONS)
+
+    id: Mapped[int] = mapped_column(Id, primary_key=True)
+    workflow_id: Mapped[int] = mapped_column(Id, ForeignKey("workflows.id"))
+    number: Mapped[int]
+    source: Mapped[str] = mapped_column(LongText)
+    published_at: Mapped[datetime] = mapped_column(Moment)
+    published_by: Mapped[str | None] = mapped_column(Address)

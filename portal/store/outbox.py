@@ -1,0 +1,124 @@
+"""The outbox. A job is claimed by a conditional UPDATE and held under a lease: no database needs SKIP LOCKED."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, bindparam, insert, select, update
+
+from portal.i18n import Message
+from portal.store.database import execute, table
+from portal.store.models.outbox import JobRow
+from portal.workflow import values
+
+_jobs = table(JobRow)
+_INSERT = insert(_jobs)
+_DUE = (
+    select(_jobs)
+    .where(_jobs.c.lane == bindparam("lane"), _jobs.c.due_at <= bindparam("now"))
+    .order_by(_jobs.c.due_at, _jobs.c.id)
+    .limit(20)
+)
+_WHILE_HELD = update(_jobs).where(
+    _jobs.c.id == bindparam("this_job"), _jobs.c.claims == bindparam("seen_claims"), _jobs.c.due_at.is_not(None)
+)
+_WHILE_DUE = _WHILE_HELD.where(_jobs.c.due_at <= bindparam("now"))
+
+
+class Lane(StrEnum):
+    """Separate queues, so that a slow action never holds up mail."""
+
+    MAIL = "mail"
+    WORK = "work"
+
+
+class Result(StrEnum):
+    DONE = "done"
+    KEPT = "kept"  # in the local mailbox
+    DROPPED = "dropped"  # no longer wanted when its turn came
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Job:
+    """A mail is a job with a recipient; its `kind` names its letter. A payload never holds a link."""
+
+    kind: str
+    tenant_id: int
+    payload: dict[str, Any] = field(default_factory=dict)
+    case_id: int | None = None
+    token: int | None = None
+    recipient: str | None = None
+    id: int = 0
+    claims: int = 0
+    failures: int = 0
+    error: Message | None = None
+    result: Result | None = None
+    created_at: datetime | None = None
+    due_at: datetime | None = None
+    settled_at: datetime | None = None
+
+    @property
+    def lane(self) -> Lane:
+        return Lane.MAIL if self.recipient else Lane.WORK
+
+
+def _job_from(row: Row[Any]) -> Job:
+    stored = row._asdict()
+    del stored["lane"]
+    stored["payload"] = values.loads(row.payload)
+    stored["error"] = row.error and Message.from_json(row.error)
+    stored["result"] = row.result and Result(row.result)
+    return Job(**stored)
+
+
+def add_jobs(jobs: Iterable[Job], now: datetime) -> None:
+    copied = ("kind", "tenant_id", "case_id", "token", "recipient", "claims", "failures")
+    rows = [
+        {name: getattr(job, name) for name in copied}
+        | {"lane": job.lane.value, "payload": values.dumps(job.payload), "created_at": now, "due_at": job.due_at or now}
+        for job in jobs
+    ]
+    execute(_INSERT, rows)
+
+
+def due_jobs(lane: Lane, now: datetime) -> list[Job]:
+    return [_job_from(row) for row in execute(_DUE, {"lane": lane.value, "now": now})]
+
+
+def claim(job: Job, now: datetime, lease_end: datetime) -> Job | None:
+    """The job, now held by this caller alone; None if another came first."""
+    change = {"this_job": job.id, "seen_claims": job.claims, "now": now, "claims": job.claims + 1, "due_at": lease_end}
+    return replace(job, claims=job.claims + 1) if execute(_WHILE_DUE, change).rowcount else None
+
+
+def _change_while_held(job: Job, **columns: Any) -> bool:
+    return bool(execute(_WHILE_HELD, {"this_job": job.id, "seen_claims": job.claims, **columns}).rowcount)
+
+
+def extend_lease(job: Job, lease_end: datetime) -> bool:
+    return _change_while_held(job, due_at=lease_end)
+
+
+def postpone(job: Job, until: datetime, error: Message) -> bool:
+    return _change_while_held(job, due_at=until, failures=job.failures + 1, error=error.to_json())
+
+
+def settle(job: Job, result: Result, now: datetime, error: Message | None = None) -> bool:
+    return _change_while_held(job, due_at=None, result=result.value, settled_at=now, error=error and error.to_json())
+
+
+def jobs_where(*conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
+    """Newest first."""
+    return [_job_from(row) for row in execute(select(_jobs).where(*conditions).order_by(JobRow.id.desc()).limit(limit))]
+
+
+def jobs_of_case(case_id: int) -> list[Job]:
+    return jobs_where(JobRow.case_id == case_id)
+
+
+def kept_mail(tenant_id: int, before_id: int | None, limit: int) -> list[Job]:
+    older = [JobRow.id < before_id] if before_id else []
+    return jobs_where(JobRow.result == Result.KEPT.value, JobRow.tenant_id == tenant_id, *older, limit=limit)

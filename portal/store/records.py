@@ -1,0 +1,126 @@
+"""Between rows and the engine's immutable values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from portal.engine.state import Answer, Case, CaseState, Incident, Phase, Timer, Token, TokenState, Trouble
+from portal.i18n import Message
+from portal.store.database import table
+from portal.store.models.cases import CaseRow, TokenRow
+from portal.workflow import values
+
+
+@dataclass(frozen=True)
+class StoredCase:
+    """A case's row as it was read. It is never written back: see portal.store.changes."""
+
+    id: int
+    tenant_id: int
+    workflow_id: int
+    version_id: int
+    reference: str
+    state: str
+    status: Mapping[str, str] | None
+    language: str
+    applicant: str | None
+    status_generation: int
+    next_number: int
+    signals: Mapping[str, int] | None
+    external_reference: str | None
+    parent_id: int | None
+    parent_token: int | None
+    parent_generation: int | None
+    depth: int
+    event_count: int
+    last_mac: str
+    signed_head: str
+    is_held: bool
+    created_at: datetime
+    updated_at: datetime
+    ended_at: datetime | None
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == CaseState.RUNNING
+
+    def for_engine(self) -> Case:
+        state, signals = CaseState(self.state), self.signals or {}
+        return Case(self.reference, self.language, state, self.status, self.applicant, self.next_number, signals)
+
+
+CASE_COLUMNS = [table(CaseRow).c[field.name] for field in fields(StoredCase)]
+_TOKEN_NAMES = (
+    *("number", "step", "state", "phase", "fan", "remaining", "answer", "item", "recipients", "role", "claimed_by"),
+    *("generation", "memory", "due", "created_at", "parked_at", "ended_at"),
+)
+TOKEN_COLUMNS = [table(TokenRow).c[name] for name in _TOKEN_NAMES]
+
+
+def case_from(row: Sequence[Any]) -> StoredCase:
+    """From a row that starts with CASE_COLUMNS."""
+    return StoredCase(*row[: len(CASE_COLUMNS)])
+
+
+def token_from(row: Sequence[Any]) -> Token:
+    """From a row that ends with TOKEN_COLUMNS."""
+    stored = dict(zip(_TOKEN_NAMES, row[-len(_TOKEN_NAMES) :], strict=True))
+    memory = stored.pop("memory")
+    converted = {
+        "state": TokenState(stored["state"]),
+        "phase": Phase(stored["phase"]),
+        "item": stored["item"] and values.loads(stored["item"]),
+        "recipients": tuple(stored["recipients"] or ()),
+        "timers": tuple(Timer(datetime.fromisoformat(due), *rest) for due, *rest in memory.get("timers", ())),
+    }
+    return Token(**{**stored, **memory, **converted})
+
+
+def token_columns(token: Token) -> dict[str, Any]:
+    """Every column that can change, but for the state."""
+    memory = {
+        "lineage": token.lineage,
+        "sees": token.sees,
+        "late_for": token.late_for,
+        "previous": token.previous,
+        "for_applicant": token.for_applicant,
+        "has_incident": token.has_incident,
+        "timers": [(timer.due.isoformat(), timer.timeout, timer.fired) for timer in token.timers],
+    }
+    return {
+        "step": token.step,
+        "phase": token.phase.value,
+        "remaining": token.remaining,
+        "answer": token.answer,
+        "recipients": token.recipients or None,
+        "role": token.role,
+        "inbox": _inbox(token),
+        "claimed_by": token.claimed_by,
+        "generation": token.generation,
+        "memory": {name: value for name, value in memory.items() if value},
+        "deadline": token.deadline,
+        "due": token.due,
+        "late_from": token.due if token.is_live else None,
+        "parked_at": token.parked_at,
+        "ended_at": token.ended_at,
+    }
+
+
+def role_inbox(role: str) -> str:
+    return f"role:{role}"
+
+
+def _inbox(token: Token) -> str | None:
+    if token.state is not TokenState.PARKED or token.for_applicant:
+        return None
+    return role_inbox(token.role) if token.role else token.recipients[0] if len(token.recipients) == 1 else None
+
+
+def answer_from(row: Any) -> Answer:
+    """An erased answer reads as an empty one."""
+    return Answer(row.number, row.step, row.token, values.loads(row.content) if row.content else {})
+
+
+def incident_from(row: Any) -> Incident:
+    return Incident(row.number, row.token, row.step, Trouble(row.trouble), Message.from_json(row.message), row.timeout)

@@ -1,0 +1,51 @@
+"""Creates and upgrades the schema, and tells whether this Portal knows the one that it finds."""
+
+from pathlib import Path
+
+from sqlalchemy import MetaData, inspect, text
+
+from portal.discovery import import_all
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.store.database import Model, db
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def known_revisions() -> list[str]:
+    """Oldest first. Read from the file names, since importing Alembic would slow every command."""
+    return sorted(file.name.split("_")[0] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def stored_revision() -> str | None:
+    with db.engine.connect() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        return connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def require_current_schema() -> None:
+    if _known_stored_revision() != known_revisions()[-1]:
+        raise Refusal(Message("The database is empty or was made by an older Portal. Run “portal init”."))
+
+
+def _known_stored_revision() -> str | None:
+    if (revision := stored_revision()) and revision not in known_revisions():
+        raise Refusal(Message("The database was made by a newer Portal (schema %(revision)s). Upgrade Portal.", revision=revision))
+    return revision
+
+
+def upgrade(revision: str = "head") -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    _known_stored_revision()
+    with db.engine.begin() as connection:
+        config = Config(attributes={"connection": connection, "metadata": metadata()})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, revision)
+
+
+def metadata() -> MetaData:
+    import_all("portal.store.models")
+    return Model.metadata

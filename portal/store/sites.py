@@ -1,0 +1,34 @@
+"""Queries on tenants, the site's log and the marks of background work."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, insert, select, update
+
+from portal.store.database import db, execute, insert_unless_present, table
+from portal.store.models.sites import MarkRow, SiteEventRow, TenantRow
+
+DEFAULT_SLUG = "default"
+
+
+def all_tenants() -> Sequence[Row[Any]]:
+    return execute(select(table(TenantRow)).order_by(TenantRow.id)).all()
+
+
+def ensure_default_tenant() -> None:
+    if not all_tenants():
+        execute(insert_unless_present(table(TenantRow)), {"slug": DEFAULT_SLUG, "name": "Portal"})
+
+
+def add_site_event(tenant_id: int, at: datetime, event_type: str, actor: str | None, data: dict[str, Any]) -> None:
+    execute(insert(SiteEventRow).values(tenant_id=tenant_id, at=at, type=event_type, actor=actor, data=data))
+
+
+def read_mark(name: str) -> MarkRow | None:
+    return db.session.get(MarkRow, name, populate_existing=True)
+
+
+def set_mark(name: str, at: datetime, position: int = 0) -> None:
+    if not execute(update(MarkRow).filter_by(name=name).values(at=at, position=position)).rowcount:
+        execute(insert_unless_present(table(MarkRow)), {"name": name, "at": at, "position": position})

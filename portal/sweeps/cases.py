@@ -1,0 +1,58 @@
+"""Deadlines, reconciliation and stall recovery: three shapes given to the one finder."""
+
+import logging
+
+from sqlalchemy.exc import OperationalError
+
+from portal import current
+from portal.engine.commands import ClaimDeadline, Command, Recover
+from portal.errors import NotFound, Stale
+from portal.services.commands import perform
+from portal.store import finder, sites
+from portal.store.database import atomically
+from portal.sweeps.registry import sweep
+
+log = logging.getLogger(__name__)
+
+# Stuck cases should not exist, so each round looks at only this many running ones, and goes on from there next time.
+RECOVERY_WINDOW = 500
+# A token can have several timeouts due at once, after an outage. Each pass fires its earliest.
+DEADLINE_PASSES = 5
+
+
+@sweep()
+def fire_deadlines() -> None:
+    now = current.now()
+    for _ in range(DEADLINE_PASSES):
+        due = finder.find(finder.DEADLINES, now)
+        if not sum(_attempt(row.case_id, ClaimDeadline(row.number, row.deadline)) for row in due):
+            return
+
+
+def recover_cases(case_ids: range | None = None) -> None:
+    for shape in (finder.WITHOUT_TOKENS, finder.STALLED):
+        for row in finder.find(shape, current.now(), case_ids):
+            _attempt(row.id, Recover())
+
+
+@sweep(thorough=recover_cases)
+def recover_some_cases() -> None:
+    mark = sites.read_mark("recovery")
+    start = mark.position if mark else 0
+    window, following = finder.running_window(start, RECOVERY_WINDOW)
+    recover_cases(window)
+    if following != start:
+        atomically(lambda: sites.set_mark("recovery", current.now(), following))
+
+
+def _attempt(case_id: int, command: Command) -> bool:
+    try:
+        perform(case_id, command)
+    except (Stale, NotFound):
+        return False
+    except OperationalError:
+        raise
+    except Exception:
+        log.exception("A sweep could not handle case number %s", case_id)
+        return False
+    return True

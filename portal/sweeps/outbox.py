@@ -1,0 +1,114 @@
+"""Works through the outbox: claim under a lease, do the work outside any transaction, settle."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache, partial
+
+from portal import current
+from portal.delivery.failures import DeliveryError
+from portal.delivery.smtp import SmtpConnection
+from portal.discovery import import_all
+from portal.errors import NotFound, Stale
+from portal.i18n import Message
+from portal.services import mailing
+from portal.services.commands import perform
+from portal.services.outbox import JOB_KINDS, GivingUp, JobKind
+from portal.store import outbox
+from portal.store.database import atomically, end_reading
+from portal.store.outbox import Job, Lane, Result
+
+log = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=40)
+FIRST_RETRY_SECONDS = 4
+LONGEST_RETRY_SECONDS = 3600
+# With those pauses, about three days.
+ATTEMPTS = 80
+# A job that keeps killing its worker is given up too.
+TAKEOVERS = 10
+
+
+def drain(lane: Lane, should_stop: Callable[[], bool] = lambda: False) -> int:
+    """Do what is due, and say how many jobs that was."""
+    smtp_url, done = current.settings().smtp_url, 0
+    smtp = SmtpConnection(smtp_url) if smtp_url and lane is Lane.MAIL else None
+    try:
+        while not should_stop() and (due := outbox.due_jobs(lane, current.now())):
+            for job in due:
+                if not should_stop() and (claimed := _claim(job)):
+                    _work_on(claimed, smtp)
+                    done += 1
+            end_reading()
+    finally:
+        end_reading()
+        if smtp:
+            smtp.close()
+    return done
+
+
+def drain_all() -> None:
+    while drain(Lane.WORK) + drain(Lane.MAIL):
+        pass
+
+
+def extend_leases() -> None:
+    """Called every few seconds while this process lives, so that only a dead one's jobs are taken over."""
+    for job in list(current.cache("held_jobs").values()):
+        atomically(partial(outbox.extend_lease, job, current.now() + LEASE))
+
+
+def _claim(job: Job) -> Job | None:
+    return atomically(lambda: outbox.claim(job, current.now(), current.now() + LEASE))
+
+
+@cache
+def _job_kinds() -> dict[str, JobKind]:
+    import_all("portal.services.jobs")
+    return JOB_KINDS
+
+
+def _work_on(job: Job, smtp: SmtpConnection | None) -> None:
+    held = current.cache("held_jobs")
+    held[job.id] = job
+    try:
+        result = _attempt(job, smtp)
+    finally:
+        held.pop(job.id, None)
+    if isinstance(result, Result):
+        atomically(lambda: outbox.settle(job, result, current.now()))
+    elif result.is_permanent or job.failures + 1 >= job.payload.get("attempts", ATTEMPTS):
+        _give_up(job, result.message)
+    else:
+        first = job.payload.get("retry_after", FIRST_RETRY_SECONDS)
+        pause = max(min(first * 2**job.failures, max(first, LONGEST_RETRY_SECONDS)), result.retry_after or 0)
+        atomically(lambda: outbox.postpone(job, current.now() + timedelta(seconds=pause), result.message))
+
+
+def _attempt(job: Job, smtp: SmtpConnection | None) -> Result | DeliveryError:
+    if job.claims > job.failures + TAKEOVERS:
+        return DeliveryError(Message("The process stopped each time that it tried."), is_permanent=True)
+    try:
+        return mailing.deliver(job, smtp) if job.lane is Lane.MAIL else _job_kinds()[job.kind].handle(job)
+    except DeliveryError as error:
+        log.warning("Job %s (%s) failed on try %s", job.id, job.kind, job.failures + 1)
+        return error
+    except Exception as error:
+        log.exception("Job %s (%s) failed unexpectedly", job.id, job.kind)
+        return DeliveryError(Message("An unexpected error occurred (%(error)s).", error=type(error).__name__))
+
+
+def _give_up(job: Job, reason: Message) -> None:
+    def settle(performed: object = None) -> None:
+        if not outbox.settle(job, Result.FAILED, current.now(), reason):
+            raise Stale(Message("Another worker has taken this over."))
+
+    kind = (mailing.letters() if job.lane is Lane.MAIL else _job_kinds()).get(job.kind)
+    tell_case: GivingUp | None = getattr(kind, "give_up", None)
+    if job.case_id and tell_case and (command := tell_case(job, reason)):
+        with suppress(Stale, NotFound):
+            perform(job.case_id, command, also=settle)
+            return
+    with suppress(Stale):
+        atomically(settle)

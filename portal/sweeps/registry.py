@@ -1,0 +1,64 @@
+"""The list of sweeps, and one round of them."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from portal import current
+from portal.discovery import import_all
+from portal.store import sites
+from portal.store.database import atomically, end_reading
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT = "sweeps"
+
+
+@dataclass(frozen=True)
+class Sweep:
+    run: Callable[[], object]
+    every: timedelta | None
+    thorough: Callable[[], object] | None
+
+
+_sweeps: dict[str, Sweep] = {}
+
+
+def sweep(
+    every: timedelta | None = None, thorough: Callable[[], object] | None = None
+) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Register idempotent work, in a module of this package: for each round, or at most once in `every`.
+
+    `portal sweep` runs it whatever `every` says, or runs `thorough` in its place.
+    """
+
+    def register(run: Callable[[], None]) -> Callable[[], None]:
+        _sweeps[run.__name__] = Sweep(run, every, thorough)
+        return run
+
+    return register
+
+
+def run_sweeps(thorough: bool = False) -> bool:
+    """Whether every sweep ran without error. One that fails does not stop the others."""
+    import_all("portal.sweeps")
+    results = [_run(name, each, thorough) for name, each in _sweeps.items()]
+    atomically(lambda: sites.set_mark(HEARTBEAT, current.now()))
+    return all(results)
+
+
+def _run(name: str, each: Sweep, thorough: bool) -> bool:
+    try:
+        if each.every and not thorough:
+            last = sites.read_mark(f"sweep:{name}")
+            if last and current.now() - last.at < each.every:
+                return True
+            atomically(lambda: sites.set_mark(f"sweep:{name}", current.now()))
+        (each.thorough if thorough and each.thorough else each.run)()
+    except Exception:
+        log.exception("The sweep %s failed", name)
+        return False
+    finally:
+        end_reading()
+    return True

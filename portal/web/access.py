@@ -1,0 +1,75 @@
+"""Who may reach each route. A route with no rule answers nobody."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from flask import abort, current_app, redirect, request, url_for
+from werkzeug import Response
+
+from portal.services.staff import Right, Staff
+from portal.web.session import current_staff, signed_in
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Used as a decorator, under the route's own."""
+
+    name: str
+    needs_sign_in: bool = False
+    admits: Callable[[Staff], bool] = lambda staff: True
+
+    def __call__(self, view: View) -> View:
+        vars(view)["access"] = self
+        return view
+
+
+anyone = Rule("anyone")
+link_holder = Rule("link holder")  # the view verifies the link
+program = Rule("program")  # the view's blueprint verifies a key, so no cookie is trusted and no CSRF token needed
+staff = Rule("staff", needs_sign_in=True)
+admin = Rule("admin", needs_sign_in=True, admits=lambda member: member.is_admin)
+
+
+def right(needed: Right) -> Rule:
+    """Held on at least one workflow. A view about one workflow must also call `require`."""
+    return Rule(needed, needs_sign_in=True, admits=lambda member: member.may(needed))
+
+
+def require(needed: Right, workflow_id: int) -> None:
+    if not signed_in().may(needed, workflow_id):
+        abort(403)
+
+
+def checks_csrf_itself(view: View) -> View:
+    """For a form that must be drawn again, with what was typed, when its token is missing."""
+    vars(view)["checks_csrf_itself"] = True
+    return view
+
+
+def rule_of(endpoint: str) -> Rule:
+    rule: Rule = anyone if endpoint == "static" else vars(current_app.view_functions[endpoint])["access"]
+    return rule
+
+
+def sign_in_first() -> Response:
+    return redirect(url_for("account.sign_in", next=request.full_path.rstrip("?") if request.method == "GET" else None))
+
+
+def enforce() -> Response | None:
+    if not request.endpoint:
+        return None
+    rule = rule_of(request.endpoint)
+    if rule.needs_sign_in:
+        if not (member := current_staff()):
+            return sign_in_first()
+        if not rule.admits(member):
+            abort(403)
+    view = current_app.view_functions[request.endpoint]
+    if request.method == "POST" and rule is not program and not hasattr(view, "checks_csrf_itself"):
+        current_app.extensions["csrf"].protect()
+        if any("\x00" in value for values in request.form.listvalues() for value in values):
+            abort(400)
+    return None

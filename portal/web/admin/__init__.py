@@ -1,0 +1,1 @@
+"""Pages for staff who follow cases and run the site."""

@@ -1,0 +1,24 @@
+"""The staff pages' navigation. A page adds its own entry, which shows to those whom its access rule admits."""
+
+from flask import current_app, request, url_for
+
+from portal.i18n import Message
+from portal.web.access import rule_of
+from portal.web.language import current_language
+from portal.web.session import current_staff
+
+_entries: dict[str, tuple[int, Message]] = {}
+
+
+def add_to_menu(endpoint: str, label: Message, place: int) -> None:
+    _entries[endpoint] = place, label
+
+
+def staff_menu() -> list[tuple[str, str, bool]]:
+    """Each entry's label, its address, and whether this page belongs to it."""
+    staff = current_staff()
+    return [
+        (label.in_language(current_language()), url_for(endpoint), endpoint.partition(".")[0] == request.blueprint)
+        for endpoint, (_, label) in sorted(_entries.items(), key=lambda entry: entry[1][0])
+        if staff and endpoint in current_app.view_functions and rule_of(endpoint).admits(staff)
+    ]

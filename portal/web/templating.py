@@ -1,0 +1,52 @@
+"""What every template can use."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
+
+from babel import dates
+from flask import Flask
+
+from portal.i18n import Message, pick
+from portal.web.language import current_language, language_choices
+from portal.web.menu import staff_menu
+from portal.web.session import current_staff
+from portal.web.tenancy import current_site
+from portal.workflow.evaluation import Scope
+from portal.workflow.text import Text, reading_locale
+
+
+def install(app: Flask) -> None:
+    app.context_processor(_context)
+    app.jinja_env.globals.update(language_choices=language_choices, current_staff=current_staff, staff_menu=staff_menu)
+    app.jinja_env.filters.update(moment=moment, day=day, text=text, message=message)
+
+
+def _context() -> dict[str, Any]:
+    return {"site": current_site(), "language": current_language()}
+
+
+def moment(at: datetime | None) -> str:
+    """A date and time in the site's zone."""
+    if not at:
+        return ""
+    local, locale = at.astimezone(current_site().calendar.zone), reading_locale(current_language())
+    return f"{dates.format_date(local, 'medium', locale)}, {local:%H:%M}"
+
+
+def day(at: date | None) -> str:
+    local = current_site().calendar.today(at) if isinstance(at, datetime) else at
+    return dates.format_date(local, "long", reading_locale(current_language())) if local else ""
+
+
+def text(written: Text | Mapping[str, str] | None, scope: Scope | None = None) -> str:
+    if isinstance(written, Text):
+        return written.render(current_language(), scope)
+    return pick(written or {}, current_language())
+
+
+def message(said: Message | Mapping[str, Any] | None) -> str:
+    """A Message, or one as it is stored."""
+    if not said:
+        return ""
+    return (said if isinstance(said, Message) else Message.from_json(said)).in_language(current_language())

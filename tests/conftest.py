@@ -1,0 +1,137 @@
+import os
+import shutil
+from datetime import timedelta
+
+import pytest
+from jinja2 import BytecodeCache
+
+from portal import current, plugins
+from portal.app import create_app, create_bare_app
+from portal.services.installation import initialise
+from portal.settings import read_settings
+from portal.store.database import db
+
+pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.databases", "tests.support.smtp", "tests.support.browser"]
+
+SECRET = "a secret for tests alone"
+
+
+class SharedTemplates(BytecodeCache):
+    """Each test has an app of its own, and compiling the templates for each would take most of its time."""
+
+    def __init__(self):
+        self.compiled = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self.compiled.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self.compiled[bucket.key, bucket.checksum] = bucket.code
+
+
+TEMPLATES = SharedTemplates()
+
+
+@pytest.fixture(autouse=True)
+def _push_request_context():
+    """pytest-flask's own would leak `g` and uncommitted rows from one request to the next."""
+
+
+@pytest.fixture(autouse=True)
+def _forget_plugins():
+    registries = (plugins.actions, plugins.listeners, plugins.field_types)
+    yield
+    for registry in registries:
+        registry.clear()
+
+
+def dispose(app):
+    with app.app_context():
+        db.engine.dispose()
+
+
+def initialised(settings):
+    settings.create_data_dir()
+    with (app := create_bare_app(settings)).app_context():
+        initialise()
+    dispose(app)
+
+
+@pytest.fixture(scope="session")
+def empty_data_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("empty")
+    initialised(read_settings({"PORTAL_DATA_DIR": str(folder), "PORTAL_SECRET_KEY": SECRET}))
+    return folder
+
+
+@pytest.fixture
+def more_settings():
+    """Override this in a module, or parametrize it, to set other PORTAL_* variables."""
+    return {}
+
+
+@pytest.fixture
+def environment(tmp_path, database_url, base_url, more_settings, monkeypatch):
+    variables = {
+        "PORTAL_DATA_DIR": str(tmp_path / "data"),
+        "PORTAL_DATABASE_URL": database_url,
+        "PORTAL_SECRET_KEY": SECRET,
+        "PORTAL_BASE_URL": base_url,
+        "PORTAL_RATE_LIMITS": "off",
+        **more_settings,
+    }
+    for name in [name for name in os.environ if name.startswith("PORTAL_")]:
+        monkeypatch.delenv(name)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    return variables
+
+
+@pytest.fixture
+def app(environment, empty_data_folder):
+    settings = read_settings(environment)
+    if settings.database_url:
+        initialised(settings)
+    else:
+        shutil.copytree(empty_data_folder, settings.data_dir, dirs_exist_ok=True)
+    app = create_app(settings)
+    app.testing = True
+    app.jinja_env.bytecode_cache = TEMPLATES
+    yield app
+    dispose(app)
+
+
+@pytest.fixture
+def client(app):
+    return app.test_client()
+
+
+@pytest.fixture
+def portal(app, clock):
+    from tests.support.driver import Portal
+
+    return Portal(app, clock)
+
+
+class Clock:
+    """Real time, plus however far a test has moved it."""
+
+    def __init__(self, real_now):
+        self.real_now, self.offset = real_now, timedelta()
+
+    def now(self):
+        return self.real_now() + self.offset
+
+    def advance(self, **duration):
+        self.offset += timedelta(**duration)
+
+    def set(self, moment):
+        self.offset = moment - self.real_now()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock(current.now)
+    monkeypatch.setattr(current, "now", clock.now)
+    return clock
