@@ -28,7 +28,9 @@ def require_free_port(host: str, port: int) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
-        raise Refusal(Message("Cannot listen on %(host)s, port %(port)s: %(error)s.", host=host, port=port, error=cause)) from None
+        raise Refusal(
+            Message("Cannot listen on %(host)s, port %(port)s: %(error)s.", host=host, port=port, error=cause)
+        ) from None
 
 
 def serve(settings: Settings, host: str, port: int, workers: int) -> None:

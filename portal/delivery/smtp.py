@@ -41,7 +41,9 @@ class SmtpConnection:
         if not self._server:
             host, port = self.url.hostname or "", self.url.port or _PORTS[self.url.scheme]
             if self.url.scheme == "smtps":
-                self._server = smtplib.SMTP_SSL(host, port, timeout=TIMEOUT_SECONDS, context=ssl.create_default_context())
+                self._server = smtplib.SMTP_SSL(
+                    host, port, timeout=TIMEOUT_SECONDS, context=ssl.create_default_context()
+                )
             else:
                 self._server = smtplib.SMTP(host, port, timeout=TIMEOUT_SECONDS)
             if self.url.scheme == "smtp+starttls":

@@ -57,7 +57,13 @@ class AlreadyStarted(Exception):
 
 
 def perform(
-    case_id: int, command: Command, actor: Actor = PORTAL, *, also: Also | None = None, from_version: Version | None = None, to_version: Version | None = None
+    case_id: int,
+    command: Command,
+    actor: Actor = PORTAL,
+    *,
+    also: Also | None = None,
+    from_version: Version | None = None,
+    to_version: Version | None = None,
 ) -> Performed:
     """Returns only to the caller whose command took effect; any other gets a Refusal, and nothing has changed."""
 
@@ -88,7 +94,9 @@ def start_case(
         snapshot = MemoryCase(version.workflow, before.created_at)
         snapshot.case = before.for_engine()
         changes = decide(version.workflow, snapshot, command, before.created_at, site.calendar)
-        writer = ChangeWriter(current.settings().keyring, before, _attributed(changes, actor), before.created_at, actor.sender)
+        writer = ChangeWriter(
+            current.settings().keyring, before, _attributed(changes, actor), before.created_at, actor.sender
+        )
         return _follow_up(before, Performed(writer.insert_case(nonce), changes), snapshot, also)
 
     try:

@@ -96,7 +96,9 @@ def deliver(job: Job, smtp: SmtpConnection | None) -> Result:
     site, queued = occasion.site, job.created_at or current.now()
     # The same on every try, so that a mail sent twice shows once.
     message_id = f"<{job.id}.{queued:%Y%m%d%H%M%S%f}@{urlsplit(site.base_url).hostname}>"
-    envelope = Envelope(site.name, current.settings().mail_from, job.recipient or "", occasion.language, message_id, queued)
+    envelope = Envelope(
+        site.name, current.settings().mail_from, job.recipient or "", occasion.language, message_id, queued
+    )
     with force_locale(occasion.language):
         message = mime_message(write(occasion), envelope)
     end_reading()

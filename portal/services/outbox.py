@@ -56,7 +56,14 @@ def queue(jobs: Sequence[Job]) -> None:
 
 
 def mail_job(
-    letter: str, tenant_id: int, to: str, language: str | None = None, /, case_id: int | None = None, token: int | None = None, **payload: Any
+    letter: str,
+    tenant_id: int,
+    to: str,
+    language: str | None = None,
+    /,
+    case_id: int | None = None,
+    token: int | None = None,
+    **payload: Any,
 ) -> Job:
     """With no language, the mail is written in the site's."""
     return Job(letter, tenant_id, {"language": language, **payload}, case_id, token, recipient=to)

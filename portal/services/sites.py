@@ -81,7 +81,9 @@ def _site_from(row: Row[Any]) -> Site:
     else:
         base_url = settings.base_url + ("" if row.slug == store.DEFAULT_SLUG else f"{PATH_PREFIX}/{row.slug}")
     calendar = Calendar(row.time_zone or settings.time_zone, row.country or settings.country)
-    return Site(row.id, row.slug, row.name, row.host, row.language or settings.language, calendar, row.branding, base_url)
+    return Site(
+        row.id, row.slug, row.name, row.host, row.language or settings.language, calendar, row.branding, base_url
+    )
 
 
 def record_site_event(site: Site, event_type: str, actor: Actor, **data: Any) -> None:

@@ -92,7 +92,11 @@ class Assignment:
                 named.setdefault(shown.step, set()).add(shown.field)
         self.answers.many(self.token.sees[name] for name in named)
         return [
-            (self.version.workflow.steps[name], self.scope.answers(name), None if None in only else set(filter(None, only)))
+            (
+                self.version.workflow.steps[name],
+                self.scope.answers(name),
+                None if None in only else set(filter(None, only)),
+            )
             for name, only in named.items()
         ]
 
@@ -105,9 +109,13 @@ class Submitted:
     is_repeat: bool = False
 
 
-def open_start(site: Site, key: str, actor: Actor, applicant: str | None = None, by_applicant: bool = True) -> Assignment:
+def open_start(
+    site: Site, key: str, actor: Actor, applicant: str | None = None, by_applicant: bool = True
+) -> Assignment:
     form = published(site, key)
-    return Assignment(site, form.version, actor, start_closed(site, form), applicant=applicant, by_applicant=by_applicant)
+    return Assignment(
+        site, form.version, actor, start_closed(site, form), applicant=applicant, by_applicant=by_applicant
+    )
 
 
 def start_closed(site: Site, form: Published) -> Closed | None:

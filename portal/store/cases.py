@@ -62,7 +62,9 @@ def children_of(case_id: int) -> list[StoredCase]:
 
 def cases_where(*conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredCase]:
     """Oldest first."""
-    return [case_from(row) for row in execute(select(*CASE_COLUMNS).where(*conditions).order_by(CaseRow.id).limit(limit))]
+    return [
+        case_from(row) for row in execute(select(*CASE_COLUMNS).where(*conditions).order_by(CaseRow.id).limit(limit))
+    ]
 
 
 def cases_after(after_id: int, limit: int, **equal: object) -> list[StoredCase]:

@@ -81,8 +81,12 @@ class ChangeWriter:
     def _write_parts(self, case: StoredCase) -> None:
         self._write_tokens(case)
         if self.answers:
-            execute(_INSERT_ANSWER, [{**row, "case_id": case.id, "sender": self.sender} for row in self.answers.values()])
-            index_answers(case.id, (answer.values for answer in self.changes.answers if isinstance(answer.values, dict)))
+            execute(
+                _INSERT_ANSWER, [{**row, "case_id": case.id, "sender": self.sender} for row in self.answers.values()]
+            )
+            index_answers(
+                case.id, (answer.values for answer in self.changes.answers if isinstance(answer.values, dict))
+            )
         if self.events:
             execute(_INSERT_EVENT, [{**row, "case_id": case.id} for row in self.events])
         self._write_incidents(case)

@@ -16,7 +16,9 @@ def reference_from_number(number: int) -> str:
 
 
 def reference_as_number(reference: str) -> int:
-    return sum(_ALPHABET.index(letter) << 5 * place for place, letter in enumerate(reversed(reference.replace("-", ""))))
+    return sum(
+        _ALPHABET.index(letter) << 5 * place for place, letter in enumerate(reversed(reference.replace("-", "")))
+    )
 
 
 def read_reference(typed: str) -> str | None:

@@ -31,7 +31,9 @@ def require_current_schema() -> None:
 
 def _known_stored_revision() -> str | None:
     if (revision := stored_revision()) and revision not in known_revisions():
-        raise Refusal(Message("The database was made by a newer Portal (schema %(revision)s). Upgrade Portal.", revision=revision))
+        raise Refusal(
+            Message("The database was made by a newer Portal (schema %(revision)s). Upgrade Portal.", revision=revision)
+        )
     return revision
 
 

@@ -30,7 +30,9 @@ class Background:
 
         self.app = app
         self.stopping = threading.Event()
-        self.scheduler = BackgroundScheduler(timezone="UTC", job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self.scheduler = BackgroundScheduler(
+            timezone="UTC", job_defaults={"misfire_grace_time": None, "coalesce": True}
+        )
         self.dispatchers = [threading.Thread(target=self._dispatch, args=(lane,), daemon=True) for lane in DISPATCHERS]
 
     def start(self, sweeps: bool = True) -> "Background":

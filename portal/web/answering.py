@@ -22,8 +22,12 @@ def answer(assignment: Assignment, after: Callable[[Submitted], str] | None = No
     if request.method != "POST":
         if assignment.closed:
             return _closed_page(assignment, assignment.closed)
-        return _form_page(assignment, build_form(assignment.step, assignment.scope, language, initial=assignment.earlier_answers))
-    form = build_form(assignment.step, assignment.scope, language, typed=request.form, initial=assignment.earlier_answers)
+        return _form_page(
+            assignment, build_form(assignment.step, assignment.scope, language, initial=assignment.earlier_answers)
+        )
+    form = build_form(
+        assignment.step, assignment.scope, language, typed=request.form, initial=assignment.earlier_answers
+    )
     nonce = request.form.get("_nonce", "")
     if not (form.validate() and _has_csrf_token() and (assignment.token or len(nonce) >= 16)):
         return _closed_page(assignment, assignment.closed) if assignment.closed else (_form_page(assignment, form), 422)

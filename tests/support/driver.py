@@ -101,7 +101,9 @@ class Portal:
                 if job.id not in self._mail:
                     written = mailing.write(mailing.Occasion(job, site_by_id(job.tenant_id)))
                     self._mail[job.id] = Received(job.recipient, job.kind, written)
-        return [got for got in self._mail.values() if (not to or got.to == address(to)) and letter in (None, got.letter)]
+        return [
+            got for got in self._mail.values() if (not to or got.to == address(to)) and letter in (None, got.letter)
+        ]
 
     def links(self, to, kind="t"):
         return [got.link for got in self.mail(to) if got.mail.action and f"/{kind}/" in got.link]

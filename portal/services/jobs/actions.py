@@ -25,7 +25,12 @@ def awaiting(work: Job) -> tuple[StoredCase, Token] | None:
     """The job's case and token, if the token still waits for it."""
     case = cases.case_by_id(work.case_id or 0)
     token = cases.token_of(case.id, work.token or 0) if case else None
-    if not case or not token or token.phase is not Phase.WORK or token.state not in (TokenState.ACTIVE, TokenState.PARKED):
+    if (
+        not case
+        or not token
+        or token.phase is not Phase.WORK
+        or token.state not in (TokenState.ACTIVE, TokenState.PARKED)
+    ):
         return None
     is_for_timeout = work.payload.get("timeout") is not None
     return (case, token) if is_for_timeout or token.generation == work.payload["generation"] else None
@@ -44,7 +49,9 @@ def hand_in(work: Job, case: StoredCase, token: Token, result: object) -> Result
             if len(values.dumps(answers := values.adopt(result or {}))) > limits.VALUE_SIZE:
                 raise ValueError(f"it is larger than {limits.VALUE_SIZE} characters")
         except ValueError as error:
-            unusable = Message("The result of “%(name)s” cannot be stored: %(error)s.", name=work.payload["name"], error=error)
+            unusable = Message(
+                "The result of “%(name)s” cannot be stored: %(error)s.", name=work.payload["name"], error=error
+            )
             raise DeliveryError(unusable, is_permanent=True) from error
         with suppress(Stale):
             perform(case.id, Finish(token.number, answers, work.payload["generation"]))

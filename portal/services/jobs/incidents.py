@@ -10,5 +10,7 @@ from portal.store.outbox import Job, Result
 @job("announce_incident")
 def announce_incident(work: Job) -> Result:
     operators = staff.members_of(work.tenant_id, ADMIN_ROLE)
-    mails = [mail_job("incident", work.tenant_id, user.email, user.language, case_id=work.case_id) for user in operators]
+    mails = [
+        mail_job("incident", work.tenant_id, user.email, user.language, case_id=work.case_id) for user in operators
+    ]
     return queue_once(work, mails)

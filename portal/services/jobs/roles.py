@@ -31,7 +31,9 @@ def _mail(letter: str, work: Job, user: UserRow, details: dict[str, object]) -> 
 
 @job("mail_role")
 def mail_role(work: Job) -> Result:
-    return queue_once(work, [_mail(work.payload["letter"], work, user, work.payload["details"]) for user in _members(work)])
+    return queue_once(
+        work, [_mail(work.payload["letter"], work, user, work.payload["details"]) for user in _members(work)]
+    )
 
 
 @job("announce_role_task", lambda work, reason: ReportUnreachable(work.token or 0, reason, work.payload["generation"]))

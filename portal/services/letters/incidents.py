@@ -10,4 +10,6 @@ from portal.services.mailing import Occasion, letter
 @letter("incident")
 def incident(occasion: Occasion) -> Mail:
     subject = gettext("A case needs help: %(title)s (%(reference)s)", **about(occasion))
-    return Mail(subject, (), (gettext("Open the case"), f"{occasion.site.base_url}/admin/cases/{occasion.case.reference}"))
+    return Mail(
+        subject, (), (gettext("Open the case"), f"{occasion.site.base_url}/admin/cases/{occasion.case.reference}")
+    )

@@ -29,7 +29,9 @@ class HasState:
 
 
 class PartOfCase:
-    case_id: Mapped[int] = mapped_column(Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True, sort_order=-2)
+    case_id: Mapped[int] = mapped_column(
+        Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True, sort_order=-2
+    )
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, sort_order=-1)
 
 
@@ -152,5 +154,7 @@ class WordRow(Model):
     __tablename__ = "words"
     __table_args__ = (Index(None, "case_id", "word"), {**TABLE_OPTIONS, "sqlite_with_rowid": False})
 
-    word: Mapped[str] = mapped_column(String(40).with_variant(String(40, collation="C"), "postgresql"), primary_key=True)
+    word: Mapped[str] = mapped_column(
+        String(40).with_variant(String(40, collation="C"), "postgresql"), primary_key=True
+    )
     case_id: Mapped[int] = mapped_column(Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True)

@@ -7,7 +7,6 @@ from portal.links import Purpose
 from portal.services import tasks
 from portal.services.actors import Actor
 from portal.services.case_links import read_link
-from portal.services.workflows import published
 from portal.web import access
 from portal.web.answering import answer
 from portal.web.session import current_staff
