@@ -70,7 +70,10 @@ def test_a_stored_number_drawn_in_an_input_reads_back_the_same(digits, places, l
 
 @pytest.mark.parametrize(
     "typed",
-    ["03/04/2027", "3/4/2027", "3.4.2027", "3-4-2027", "03 04 2027", "03042027", "2027-04-03", "20270403", "3 avril 2027", "3 AVR. 2027", "3rd April 2027", "April 3, 2027", "3‑4‑2027"],
+    [
+        *("03/04/2027", "3/4/2027", "3.4.2027", "3-4-2027", "03 04 2027", "03042027", "2027-04-03", "20270403"),
+        *("3 avril 2027", "3 AVR. 2027", "3rd April 2027", "April 3, 2027", "3\u20114\u20112027"),
+    ],
 )
 def test_dates_are_day_first(typed):
     assert read_date(typed) == date(2027, 4, 3)
