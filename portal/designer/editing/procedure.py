@@ -140,8 +140,8 @@ def add_vote(document: Document, after: str, title: Data, voters: Sequence[str],
         "outcomes": {"yes": everywhere(Message("For")), "no": everywhere(Message("Against"))},
         "until": f"{ayes} >= {needed} or {ayes} + remaining < {needed}",
         "next": [
-            *({**flow, "when": f"{ayes} >= {needed}"} for flow in onward),
-            {"to": refused, "else": "true", "withdraw": "true"},
+            {"to": refused, "when": f"{ayes} < {needed}", "withdraw": "true"},
+            *({**flow, "else": "true"} for flow in onward),
         ],
     }
     _create(document, _review(document, title, {"email": "{{ item }}"}) | keys, after)
