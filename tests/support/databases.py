@@ -15,21 +15,28 @@ import signal
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psycopg
 import pymysql
 import pytest
 
+from portal.store.schema import known_revisions
 from tests.support.ports import free_port
 
 START_SECONDS = 120
 MEMORY_DISK = Path("/dev/shm")
+REVISION = "alembic_version"
 
 
 def find_program(name, *folders):
     return shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), *map(str, folders)]))
+
+
+def column(cursor, query):
+    cursor.execute(query)
+    return [row[0] for row in cursor.fetchall()]
 
 
 def fast_scratch_parent():
@@ -43,6 +50,7 @@ class DatabaseServer:
     name: str
     package: str
     stop_signal: signal.Signals
+    list_tables: str
 
     def __init__(self, durable=False):
         self.durable = durable
@@ -51,6 +59,7 @@ class DatabaseServer:
         self.folder = None
         self.process = None
         self._numbers = itertools.count(1)
+        self._shared = None
 
     def __enter__(self):
         try:
@@ -90,10 +99,29 @@ class DatabaseServer:
 
     def new_database(self):
         """The address of a new, empty database."""
+        return self.url(self._create_database())
+
+    def emptied_database(self, revision):
+        """The address of a database without rows. Making the schema is slow, so one at that revision is kept."""
+        if not (self._shared and self._empty(self._shared, revision)):
+            self._shared = self._create_database()
+        return self.url(self._shared)
+
+    def _create_database(self):
         name = f"portal_{next(self._numbers)}"
         with self.connect() as connection:
             connection.cursor().execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+        return name
+
+    def _empty(self, database, revision):
+        with self.connect(database) as connection:
+            cursor = connection.cursor()
+            self.disconnect_others(cursor)
+            tables = set(column(cursor, self.list_tables))
+            if REVISION not in tables or column(cursor, f"SELECT version_num FROM {REVISION}") != [revision]:
+                return False
+            self.delete_rows(cursor, tables - {REVISION})
+        return True
 
     def run(self, *command):
         done = subprocess.run(command, capture_output=True, text=True, **self._as_owner())
@@ -135,6 +163,7 @@ class PostgreSQL(DatabaseServer):
     name = "postgresql"
     package = "postgresql"
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+    list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 
     @staticmethod
     def program(name="postgres"):
@@ -158,6 +187,15 @@ class PostgreSQL(DatabaseServer):
     def connect(self, database="postgres"):
         return psycopg.connect(self.url(database), autocommit=True)
 
+    def disconnect_others(self, cursor):
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        cursor.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+
+    def delete_rows(self, cursor, tables):
+        cursor.execute("SET session_replication_role = replica")  # no foreign keys, so any order will do
+        cursor.execute("".join(f'DELETE FROM "{table}";' for table in tables))
+        cursor.execute("SELECT setval(oid::regclass, 1, false) FROM pg_class WHERE relkind = 'S'")
+
 
 class MariaDB(DatabaseServer):
     """Left at REPEATABLE READ and latin1, the defaults that Portal must not trip over."""
@@ -165,6 +203,7 @@ class MariaDB(DatabaseServer):
     name = "mariadb"
     package = "mariadb-server"
     stop_signal = signal.SIGTERM
+    list_tables = "SHOW TABLES"
 
     @staticmethod
     def program(name="mariadbd"):
@@ -205,6 +244,20 @@ class MariaDB(DatabaseServer):
             host="127.0.0.1", port=self.port, user="portal", password=self.password, database=database, autocommit=True
         )
 
+    def disconnect_others(self, cursor):
+        others = "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
+        for other in column(cursor, others):
+            with suppress(pymysql.MySQLError):  # it has left by itself
+                cursor.execute(f"KILL {other}")
+
+    def delete_rows(self, cursor, tables):
+        cursor.execute("SET foreign_key_checks = 0")
+        for table in tables:
+            cursor.execute(f"DELETE FROM `{table}`")
+        numbered = "table_schema = DATABASE() AND auto_increment > 1"
+        for table in column(cursor, f"SELECT table_name FROM information_schema.tables WHERE {numbered}"):
+            cursor.execute(f"ALTER TABLE `{table}` AUTO_INCREMENT = 1")
+
 
 SERVERS = {server.name: server for server in (PostgreSQL, MariaDB)}
 
@@ -241,5 +294,11 @@ def database_name():
 
 @pytest.fixture
 def database_url(database_name, database_servers):
-    """A value for PORTAL_DATABASE_URL. The empty one means SQLite in the data folder."""
+    """PORTAL_DATABASE_URL, with no rows and perhaps the schema. The empty one means SQLite in the data folder."""
+    return "" if database_name == "sqlite" else database_servers(database_name).emptied_database(known_revisions()[-1])
+
+
+@pytest.fixture
+def bare_database_url(database_name, database_servers):
+    """The same with no schema, for a test that makes or changes one."""
     return "" if database_name == "sqlite" else database_servers(database_name).new_database()
