@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from portal.engine.run import Run
 from portal.engine.state import Phase, Timer, Token, TokenState, Trouble
 from portal.i18n import Message
-from portal.workflow.model import Join, Step
+from portal.workflow.model import Join, Step, Workflow
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,14 @@ class Cohort:
     on_the_way: list[Token]
 
 
-def cohort_number(run: Run, token: Token, join: str) -> int:
+def cohort_number(workflow: Workflow, token: Token, join: str) -> int:
     """Its latest visit to the split or firing of the join, whichever came later."""
-    return max(token.lineage.get(run.workflow.graph.split_of(join), 0), token.lineage.get(join, 0))
+    return max(token.lineage.get(workflow.graph.split_of(join), 0), token.lineage.get(join, 0))
 
 
 def cohort_of(run: Run, arrival: Token) -> Cohort:
-    step, number = run.step(arrival), cohort_number(run, arrival, arrival.step)
-    members = [token for token in run.branches() if cohort_number(run, token, step.name) == number]
+    step, number = run.step(arrival), cohort_number(run.workflow, arrival, arrival.step)
+    members = [token for token in run.branches() if cohort_number(run.workflow, token, step.name) == number]
     feeders = run.workflow.graph.feeders(step.name)
     arrived = [token for token in members if token.step == step.name and token.phase is Phase.JOIN]
     return Cohort(
@@ -35,7 +35,7 @@ def cohort_of(run: Run, arrival: Token) -> Cohort:
 
 
 def arrive(run: Run, token: Token) -> None:
-    if token.late_for.get(token.step) == cohort_number(run, token, token.step):
+    if token.late_for.get(token.step) == cohort_number(run.workflow, token, token.step):
         run.end(token)
     else:
         run.update(token, state=TokenState.WAITING)
@@ -44,7 +44,7 @@ def arrive(run: Run, token: Token) -> None:
 def ask_all(run: Run) -> bool:
     """Fire one join that is ready. If there is none, arm deadlines and report counts that are out of reach."""
     waiting = {
-        (token.step, cohort_number(run, token, token.step)): token
+        (token.step, cohort_number(run.workflow, token, token.step)): token
         for token in run.branches()
         if token.phase is Phase.JOIN
     }

@@ -57,10 +57,10 @@ class MemoryCase:
         self.now = max(self.now, moment)
         return fired
 
-    def fork(self) -> "MemoryCase":
+    def fork(self, with_history: bool = True) -> "MemoryCase":
         twin = copy.copy(self)
         twin.tokens, twin.written, twin.incidents = dict(self.tokens), dict(self.written), dict(self.incidents)
-        twin.events, twin.effects = list(self.events), list(self.effects)
+        twin.events, twin.effects = (list(self.events), list(self.effects)) if with_history else ([], [])
         return twin
 
     def in_state(self, state: TokenState) -> list[Token]:

@@ -9,8 +9,8 @@ from portal.engine.run import Run
 from portal.engine.state import CaseState, Phase, Token, TokenState, Trouble
 from portal.i18n import Message
 from portal.workflow import limits
-from portal.workflow.evaluation import holds
-from portal.workflow.model import Flow
+from portal.workflow.evaluation import Scope, holds
+from portal.workflow.model import Flow, Step
 from portal.workflow.operations import ExpressionError
 
 
@@ -73,7 +73,7 @@ def _leave(run: Run, token: Token) -> None:
         run.end(token)
         fans.count_out(run, token)
         return
-    flows = _flows_taken(run, token)
+    flows = flows_taken(run.step(token), run.scope(token))
     if run.step(token).flows and not flows:
         run.halt(token, Trouble.DEAD_END, Message("None of this step’s flows can be taken."))
         return
@@ -85,8 +85,7 @@ def _leave(run: Run, token: Token) -> None:
     run.ready.extend(visit(run, flow.to, token).number for flow in flows)
 
 
-def _flows_taken(run: Run, token: Token) -> list[Flow]:
-    step, scope = run.step(token), run.scope(token)
+def flows_taken(step: Step, scope: Scope) -> list[Flow]:
     if step.takes_first:
         first = next((flow for flow in step.flows if not flow.is_else and holds(flow.when, scope)), None)
         return [first] if first else [flow for flow in step.flows if flow.is_else][:1]

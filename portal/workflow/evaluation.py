@@ -9,7 +9,7 @@ from portal.i18n import Message
 from portal.workflow import limits
 from portal.workflow.expressions import CONSTANTS, Expression
 from portal.workflow.operations import ARITHMETIC, COMPARISONS, FUNCTIONS, ExpressionError, describe, entries
-from portal.workflow.values import File, Value
+from portal.workflow.values import Deferred, File, Value
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,8 @@ def _part(whole: Value, key: Value) -> Value:
     if whole is None:
         return None
     if isinstance(whole, dict) and isinstance(key, str):
-        return whole.get(key)
+        part = whole.get(key)
+        return part.value() if isinstance(part, Deferred) else part
     if isinstance(whole, list) and isinstance(key, int):
         return whole[key] if -len(whole) <= key < len(whole) else None
     if isinstance(whole, File) and key in ("name", "size"):

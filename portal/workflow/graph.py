@@ -11,11 +11,16 @@ class Graph:
         for name, targets in successors.items():
             for target in targets:
                 self.predecessors[target].append(name)
+        self._splits: dict[str, str] = {}
         self._feeders: dict[str, frozenset[str]] = {}
 
     def reachable_from(self, step: str) -> set[str]:
         """The steps that can come after this one."""
         return _spread(self.successors[step], self.successors.__getitem__)
+
+    def leading_to(self, step: str) -> set[str]:
+        """The steps that can come before this one."""
+        return _spread(self.predecessors[step], self.predecessors.__getitem__)
 
     @cached_property
     def dominators(self) -> dict[str, set[str]]:
@@ -34,8 +39,10 @@ class Graph:
 
     def split_of(self, join: str) -> str:
         """The split that a join closes: its immediate dominator."""
-        above = self.dominators.get(join, set()) - {join}
-        return max(above, key=lambda name: len(self.dominators[name]), default=self.start)
+        if join not in self._splits:
+            above = self.dominators.get(join, set()) - {join}
+            self._splits[join] = max(above, key=lambda name: len(self.dominators[name]), default=self.start)
+        return self._splits[join]
 
     def feeders(self, join: str) -> frozenset[str]:
         """The steps from which a path leads to the join without passing through its split again."""

@@ -169,6 +169,7 @@ class Step:
     flows: tuple[Flow, ...] = ()
     takes_first: bool = False
     join: Join | None = None
+    merges_freely: bool = False  # `join: none`: running once for each branch that arrives is meant
     for_each: Expression | None = None
     until: Expression | None = None
     allow_empty: bool = False

@@ -33,7 +33,8 @@ def read_step(key: Node, node: Node) -> model.Step:
     work = kind.read(keys)
     if "for_each" not in keys:
         keys.refuse(("until", "allow_empty"), lambda key: _needs(key, "for_each"))
-    if "join" not in keys:
+    merges_freely = "join" in keys and keys["join"].value == "none"
+    if "join" not in keys or merges_freely:
         keys.refuse(("late",), lambda key: _needs(key, "join"))
     if not kind.parks:
         keys.refuse(("timeouts",), lambda key: Message("This step never waits, so it cannot have timeouts."))
@@ -46,7 +47,8 @@ def read_step(key: Node, node: Node) -> model.Step:
         status=keys.optional("status", read_text),
         flows=keys.each("next", _read_flow),
         takes_first=keys.optional("split", lambda split: split.one_of(("all", "first"))) == "first",
-        join=_read_join(keys) if "join" in keys else None,
+        join=_read_join(keys) if "join" in keys and not merges_freely else None,
+        merges_freely=merges_freely,
         for_each=keys.optional("for_each", read_expression),
         until=keys.optional("until", read_expression),
         allow_empty=keys.flag("allow_empty"),

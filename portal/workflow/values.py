@@ -26,6 +26,13 @@ class File:
     size: int
 
 
+class Deferred:
+    """An answer that is settled only when an expression reads it. `portal check` explores with these."""
+
+    def value(self) -> Value:
+        raise NotImplementedError
+
+
 def dumps(value: Value) -> str:
     """JSON that keeps each value's type, so that reading it back needs no definition."""
     return json.dumps(_tagged(value), ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,171 @@
+"""Answers that are chosen only when an expression reads them, so that an unread answer multiplies nothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from portal.analysis.answers import computed
+from portal.analysis.exploration.routing import with_conditions
+from portal.analysis.exploration.samples import Samples
+from portal.analysis.moves import CHILD_OUTCOMES
+from portal.workflow import model
+from portal.workflow.evaluation import Scope, evaluate, holds
+from portal.workflow.expressions import Expression
+from portal.workflow.fields import Field
+from portal.workflow.operations import ExpressionError
+from portal.workflow.values import Answers, Deferred, Value
+
+T = TypeVar("T")
+
+# The token that answered, then the field's name, or a group's name, a row's place and the field's name.
+Key = tuple[int, *tuple[str | int, ...]]
+Decided = dict[Key, Value]
+# Under this name, a step with a `resume` timeout holds the timeout that ended it, or None if it was answered.
+LAPSE = ""
+
+
+class Impossible(Exception):
+    """The form would have refused the answers chosen."""
+
+
+class Chooser:
+    """Runs an action again and again, until every combination of the choices that it asks for has been made."""
+
+    def __init__(self) -> None:
+        self.decided: Decided = {}
+        self._picks: list[int] = []
+        self._widths: list[int] = []
+
+    def choose(self, options: Sequence[T]) -> T:
+        if not options:
+            raise Impossible
+        if (place := len(self._widths)) == len(self._picks):
+            self._picks.append(0)
+        self._widths.append(len(options))
+        return options[self._picks[place]]
+
+    def every_way(self, decided: Decided, action: Callable[[], T]) -> Iterator[T | None]:
+        self._picks = []
+        while True:
+            self.decided, self._widths, result = dict(decided), [], None
+            with suppress(Impossible):
+                result = action()
+            picks, widths = self._picks, self._widths
+            yield result
+            while picks and picks[-1] + 1 == widths[len(picks) - 1]:
+                picks.pop()
+            if not picks:
+                return
+            picks[-1] += 1
+
+
+@dataclass(eq=False)
+class Choice(Deferred):
+    chooser: Chooser
+    key: Key
+    make: Callable[[], Value]
+    rules: Callable[[], bool] = lambda: True
+
+    def value(self) -> Value:
+        decided = self.chooser.decided
+        if self.key not in decided:
+            # A field whose condition names the field itself finds it blank.
+            decided[self.key] = None
+            decided[self.key] = self.make()
+            if not self.rules():
+                raise Impossible
+        return decided[self.key]
+
+
+class Visit:
+    """Whatever can come back from one token's step."""
+
+    def __init__(self, chooser: Chooser, samples: Samples, step: model.Step, token: int, scope: Scope) -> None:
+        self.chooser, self.samples, self.step, self.token = chooser, samples, step, token
+        self.answers: Answers = {}
+        self.scope = scope.with_names({step.name: self.answers})
+
+    def deferred(self, names: Sequence[str], can_lapse: bool) -> Answers:
+        if can_lapse and (lapses := _lapses(self.step)):
+            self.answers[LAPSE] = self._choice((LAPSE,), partial(self.chooser.choose, [None, *lapses]))
+        for name in names:
+            self.answers[name] = self._choice((name,), partial(self._answer, name), partial(self._keeps_rules, name))
+        return self.answers
+
+    def _choice(self, path: tuple[str | int, ...], *how: Callable[[], Value]) -> Choice:
+        return Choice(self.chooser, (self.token, *path), *how)
+
+    def _lapse(self) -> model.Timeout | None:
+        return self.answers[LAPSE].value() if LAPSE in self.answers else None
+
+    def _answer(self, name: str) -> Value:
+        read, work = (self.step.name, name), self.step.work
+        if lapse := self._lapse():
+            return lapse.outcome if name == "outcome" else None
+        if read in self.samples.routing.fields:
+            return self._field((name,), *self.samples.routing.fields[read], self.scope)
+        if isinstance(work, model.Call | model.Signal):
+            return self.chooser.choose(self.samples.of_outside(read))
+        if name == "outcome" and isinstance(work, model.Child):
+            return self.chooser.choose(CHILD_OUTCOMES)
+        if name == "outcome" and isinstance(work, model.Task) and work.outcomes:
+            every = list(work.outcomes)
+            return self.chooser.choose(self.samples.of_options(read, every) if self.step.for_each else every)
+        return None
+
+    def _keeps_rules(self, name: str) -> bool:
+        rules = self.samples.routing.rules.get((self.step.name, name), ())
+        return not rules or bool(self._lapse()) or all(_holds(rule, self.scope) for rule in rules)
+
+    def _field(self, path: tuple[str | int, ...], field: Field, whens: tuple[Expression, ...], scope: Scope) -> Value:
+        if not all(_holds(condition, scope) for condition in whens):
+            return None
+        if field.value:
+            return computed(field, scope)
+        least, most = _bound(field.min, scope), _bound(field.max, scope)
+        is_required = field.required is True or (field.required and self._outcome() in field.required)
+        if field.holds == "rows":
+            fewest = max(1, int(least)) if isinstance(least, int) and least < 20 else 1
+            counts = [count for count in (fewest, fewest + 1) if not isinstance(most, int) or count <= most]
+            count = self.chooser.choose(counts if is_required else [*counts, 0])
+            return [self._row((*path, place), field, scope) for place in range(count)]
+        values = self.samples.of_field(self.step.name, field, least, most)
+        blank = [] if field.holds == "options" or field.multiple else False if field.type == "consent" else None
+        return self.chooser.choose(values if is_required else [*values, blank])
+
+    def _outcome(self) -> Value:
+        return self.answers["outcome"].value() if "outcome" in self.answers else None
+
+    def _row(self, path: tuple[str | int, ...], group: Field, scope: Scope) -> Answers:
+        row: Answers = {}
+        inner = scope.with_names({"row": row})
+        for field, whens in with_conditions(group.fields):
+            place = (*path, field.name)
+            row[field.name] = self._choice(place, partial(self._field, place, field, whens, inner))
+        return row
+
+
+def _lapses(step: model.Step) -> list[model.Timeout]:
+    """The `resume` timeouts that no other is sure to come before."""
+    resumes = [timeout for timeout in step.timeouts if timeout.do == "resume"]
+    return [timeout for timeout in resumes if not any(_is_sooner(other.when, timeout.when) for other in resumes)]
+
+
+def _is_sooner(one: model.When, other: model.When) -> bool:
+    if not one.after or not other.after or other.at or one.time_of_day or other.time_of_day:
+        return False
+    return one.after.seconds < other.after.seconds and one.after.unit in (other.after.unit, "s", "m", "h", "d", "w")
+
+
+def _holds(condition: Expression, scope: Scope) -> bool:
+    with suppress(ExpressionError):
+        return holds(condition, scope)
+    return True
+
+
+def _bound(bound: Expression | None, scope: Scope) -> Value:
+    with suppress(ExpressionError):
+        return evaluate(bound, scope) if bound else None
+    return None

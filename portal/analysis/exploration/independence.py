@@ -1,0 +1,71 @@
+"""When the order of parallel answers cannot matter, one order is enough: ten reviewers are not 3,628,800 orders."""
+
+from portal.analysis.exploration.states import State
+from portal.engine.state import Token, TokenState
+from portal.workflow.graph import Graph
+from portal.workflow.model import Join, Workflow
+
+
+class Independence:
+    def __init__(self, workflow: Workflow) -> None:
+        graph, steps = workflow.graph, workflow.steps.values()
+        self.rank = _ranks(graph)
+        # Where it matters who comes first: on the way to a join that can fire early, and around a named withdrawal.
+        self.racy: set[str] = set()
+        for step in steps:
+            if step.join and step.join != Join("all", keeps_late=step.join.keeps_late):
+                self.racy |= {step.name} | (graph.feeders(step.name) - {graph.split_of(step.name)})
+            for flow in step.flows:
+                self.racy |= {step.name, *flow.withdraw} if isinstance(flow.withdraw, tuple) else set()
+        unguarded = Graph(
+            graph.start,
+            {
+                step.name: [flow.to for flow in step.flows if flow.withdraw is not True and not step.join]
+                for step in steps
+            },
+        )
+        self._priority = {
+            name: (-len(graph.reachable_from(name)), name not in unguarded.reachable_from(name), rank)
+            for name, rank in self.rank.items()
+        }
+
+    def priority(self, token: Token) -> tuple[int, bool, int]:
+        """Loops go first, so that the tokens which they leave behind pile up where they can be seen."""
+        return self._priority[token.step]
+
+    def can_go_first(self, token: Token, variants: list[State]) -> bool:
+        """True if the token has an answer that only moves it forward: whatever the others could do, they still can."""
+        if any(moved.step in self.racy for state in variants for moved in state.changes.tokens.values()):
+            return False
+        quiet, loud = [], []
+        for state in variants:
+            own = {key: value for key, value in state.decided.items() if key[0] == token.number}
+            (quiet if self._is_quiet(token, state) else loud).append(own)
+        # It must be the token's own answer that avoids the loud variants, and not an earlier one that others read too.
+        return any(
+            all(any(key in other and other[key] != value for key, value in own.items()) for other in loud)
+            for own in quiet[:20]
+        )
+
+    def _is_quiet(self, token: Token, state: State) -> bool:
+        return (
+            not any(flaw.is_endless for flaw in state.flaws)
+            and all(self.rank[created.step] > self.rank[token.step] for created in state.changes.created)
+            and not any(
+                other.state is TokenState.WITHDRAWN and not other.fan for other in state.changes.tokens.values()
+            )
+        )
+
+
+def _ranks(graph: Graph) -> dict[str, int]:
+    """Reverse postorder: every flow leads to a higher rank, except one that closes a loop."""
+    finished, seen = [], {graph.start}
+    stack = [(graph.start, reversed(graph.successors[graph.start]))]
+    while stack:
+        name, rest = stack[-1]
+        if following := next((to for to in rest if to not in seen), None):
+            seen.add(following)
+            stack.append((following, reversed(graph.successors[following])))
+        else:
+            finished.append(stack.pop()[0])
+    return {name: rank for rank, name in enumerate(reversed(finished))}

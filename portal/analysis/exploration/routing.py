@@ -1,0 +1,131 @@
+"""Which answers decide where tokens go, and a copy of the workflow that keeps nothing else."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from portal.durations import Duration
+from portal.workflow import model
+from portal.workflow.expressions import Expression
+from portal.workflow.fields import Field
+
+# A step and one of its fields. An empty field name stands for the step's answers as a whole.
+Read = tuple[str, str]
+
+
+def paths_in(tree: ast.AST, workflow: model.Workflow) -> tuple[set[Read], set[str], set[str]]:
+    """The plain `step.field` reads, the steps used whole, and the parts taken of anything else."""
+    direct, whole, parts = set(), set(), set()
+    pending = [tree]
+    while pending:
+        match node := pending.pop():
+            case ast.Attribute(value=ast.Name(id=step), attr=name) if step in workflow.steps or step == "case":
+                direct.add((step, name))
+                continue
+            case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))):
+                parts.add(name)
+            case ast.Name(id=step) if step in workflow.steps or step == "case":
+                whole.add(step)
+        pending.extend(node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node))
+    return direct, whole, parts
+
+
+def reads_of(expression: Expression, workflow: model.Workflow) -> set[Read]:
+    direct, whole, parts = paths_in(expression.tree, workflow)
+    return direct | {(step, name) for step in whole for name in ("", *parts)}
+
+
+def with_conditions(
+    form: Iterable[Field], outer: tuple[Expression, ...] = ()
+) -> Iterator[tuple[Field, tuple[Expression, ...]]]:
+    """Each field that holds an answer, with its own `when` and those of the sections around it."""
+    for field in form:
+        conditions = (*outer, field.when) if field.when else outer
+        if field.holds == "nothing":
+            yield from with_conditions(field.fields, conditions)
+        else:
+            yield field, conditions
+
+
+class Routing:
+    def __init__(self, workflow: model.Workflow) -> None:
+        self.workflow = workflow
+        self.fields = {
+            (name, field.name): (field, conditions)
+            for name, step in workflow.steps.items()
+            for field, conditions in with_conditions(step.task.form if step.task else ())
+        }
+        self.rules: dict[Read, list[Expression]] = defaultdict(list)
+        for name, step in workflow.steps.items():
+            for rule in step.task.rules if step.task else ():
+                for read in reads_of(rule.check, workflow):
+                    if read[0] == name:
+                        self.rules[read].append(rule.check)
+        self._behind: dict[Read, set[Read]] = {}
+        routes = [each for step in workflow.steps.values() for each in self.expressions(step)]
+        self.needed = self.closure(routes)
+        self.deciding = list(
+            dict.fromkeys([*routes, *(each for read in sorted(self.needed) for each in self.definition(read))])
+        )
+        # The for_each steps whose items are told apart, by their value or by their place.
+        self.ordered = {step for step, name in self.needed if name == "item"}
+        for expression in self.deciding:
+            if any(isinstance(node, ast.Subscript) for node in ast.walk(expression.tree)):
+                self.ordered |= expression.names
+
+    @staticmethod
+    def expressions(step: model.Step) -> list[Expression]:
+        return [each for each in (step.for_each, step.until, *(flow.when for flow in step.flows)) if each]
+
+    def definition(self, read: Read) -> list[Expression]:
+        """The expressions that compute an answer, or limit what it can be."""
+        step = self.workflow.steps.get(read[0])
+        if step and step.for_each and read[1] == "item":
+            return [step.for_each]
+        if step and isinstance(step.work, model.Compute):
+            return [each for name, each in step.work.answers.items() if read[1] in ("", name)]
+        if read not in self.fields:
+            return []
+        field, conditions = self.fields[read]
+        inner = [(field, conditions), *with_conditions(field.fields)]
+        found = [each for one, whens in inner for each in (*whens, one.value, one.min, one.max, one.options_from)]
+        return [*filter(None, found), *self.rules.get(read, ())]
+
+    def closure(self, expressions: Iterable[Expression]) -> set[Read]:
+        """What these expressions read, and whatever those answers in turn depend on."""
+        found: set[Read] = set()
+        pending = [read for expression in expressions for read in reads_of(expression, self.workflow)]
+        while pending:
+            if (read := pending.pop()) not in found:
+                found.add(read)
+                pending.extend(self.behind(read))
+        return found
+
+    def behind(self, read: Read) -> set[Read]:
+        if read not in self._behind:
+            self._behind[read] = {other for each in self.definition(read) for other in reads_of(each, self.workflow)}
+            if read in self.fields and isinstance(self.fields[read][0].required, tuple):
+                self._behind[read].add((read[0], "outcome"))
+        return self._behind[read]
+
+    def skeleton(self) -> model.Workflow:
+        """Texts, recipients and dates would only make the engine ask for answers that change no route."""
+        steps = {
+            name: replace(step, work=self._bare_work(step), status=None, timeouts=())
+            for name, step in self.workflow.steps.items()
+        }
+        return replace(self.workflow, steps=steps, applicant=None)
+
+    def _bare_work(self, step: model.Step) -> model.Work:
+        match step.work:
+            case model.Task() as task:
+                return replace(task, assign=model.Assign(role="anyone"))
+            case model.Compute(answers=answers):
+                is_whole = (step.name, "") in self.needed
+                return model.Compute(
+                    {n: each for n, each in answers.items() if is_whole or (step.name, n) in self.needed}
+                )
+            case model.Wait() | model.Signal() | model.Call() | model.Child():
+                return model.Wait(model.When(Duration(1, "s")))
+        return model.Work()

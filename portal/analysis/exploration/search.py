@@ -1,0 +1,130 @@
+"""A breadth-first search over the engine's states, within a bound on its work."""
+
+from collections import deque
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from portal.analysis.exploration.choices import Chooser, Visit
+from portal.analysis.exploration.flaws import Inspector
+from portal.analysis.exploration.independence import Independence
+from portal.analysis.exploration.liveness import Liveness
+from portal.analysis.exploration.routing import Routing
+from portal.analysis.exploration.samples import Samples
+from portal.analysis.exploration.states import Flaw, Likeness, State
+from portal.analysis.moves import FIRST_DAY, new_case, open_tokens
+from portal.engine.commands import Command, Finish, Start
+from portal.engine.memory import MemoryCase
+from portal.engine.rescue import FireNow
+from portal.engine.state import Phase, Token
+from portal.workflow.evaluation import Scope
+from portal.workflow.model import Workflow
+
+# Combinations of answers tried for one move, so that one wide vote cannot use up the whole bound.
+MOST_VARIANTS = 600
+_FIRST_TOKEN = 1
+
+
+class Model:
+    """What is worked out once for a workflow, whatever the search."""
+
+    def __init__(self, workflow: Workflow) -> None:
+        self.workflow, routing = workflow, Routing(workflow)
+        self.skeleton = routing.skeleton()
+        self.samples = Samples(routing, FIRST_DAY)
+        self.inspector = Inspector(self.samples)
+        self.likeness = Likeness(Liveness(routing), self.inspector.meeting_places)
+        self.independence = Independence(workflow)
+
+
+class Search:
+    """`budget` counts the tokens that the engine handles, so that the result does not depend on the machine."""
+
+    def __init__(self, model: Model, budget: int, every_order: bool = False) -> None:
+        self.model, self.budget, self.every_order = model, budget, every_order
+        self.chooser = Chooser()
+        self.seen: set[Hashable] = set()
+        self.flaws: dict[Hashable, Flaw] = {}
+        self.entered: set[str] = set()
+        self.fired: set[str] = set()
+        self.is_cut_short = self.met_endless_flaw = False
+
+    def run(self, until_found: frozenset[Hashable] | None = None) -> None:
+        queue = deque(self._admit(self._variants(None, None)))
+        while queue and not (until_found and until_found <= self.flaws.keys()):
+            if self.budget <= 0:
+                self.is_cut_short = True
+                return
+            queue.extend(self._admit(self._successors(queue.popleft())))
+
+    def _successors(self, state: State) -> list[State]:
+        found = []
+        for token in self._movable(state.case):
+            variants = self._variants(state, token)
+            if not self.every_order and self.model.independence.can_go_first(token, variants):
+                return variants
+            found += variants
+        return found
+
+    def _movable(self, case: MemoryCase) -> list[Token]:
+        """The items of a for_each are answered in order, unless the workflow tells them apart."""
+        ordered, tokens = self.model.samples.routing.ordered, dict[int | None, Token]()
+        for token in open_tokens(case):
+            is_alike = token.fan and not (token.step in ordered and case.workflow.steps[token.step].until)
+            tokens.setdefault(token.fan if is_alike else token.number, token)
+        late = [token for token in case.branches() if token.phase is Phase.JOIN and token.timers]
+        return sorted([*tokens.values(), *late], key=self.model.independence.priority)
+
+    def _variants(self, parent: State | None, token: Token | None) -> list[State]:
+        """One move, with every combination of the answers that it reads."""
+        before = parent.case if parent else new_case(self.model.skeleton)
+        found: list[State] = []
+        move = partial(self._move, before, self._command(before, token), parent, token)
+        for tried, state in enumerate(self.chooser.every_way(parent.decided if parent else {}, move)):
+            self.budget -= 4 + len(self.chooser.decided) // 8
+            if state:
+                self.budget -= 2 * len(state.changes.created) + len(list(state.case.branches()))
+                self.budget -= len(state.case.tokens) // 25
+                found.append(state)
+            if tried >= MOST_VARIANTS or self.budget <= 0:
+                self.is_cut_short = True
+                break
+        return found
+
+    def _command(self, case: MemoryCase, token: Token | None) -> Command:
+        if token and token.phase is Phase.JOIN and token.deadline:
+            return FireNow(token.number, token.deadline)
+        step = self.model.workflow.steps[token.step if token else case.workflow.start]
+        scope = case.scope(token) if token else Scope(FIRST_DAY)
+        visit = Visit(self.chooser, self.model.samples, step, token.number if token else _FIRST_TOKEN, scope)
+        names = [name for name in self.model.likeness.own_names[step.name] if name not in ("", "item")]
+        if token:
+            return Finish(token.number, visit.deferred(names, can_lapse=True))
+        return Start(visit.deferred(names, can_lapse=False) if step.task and not step.for_each else {})
+
+    def _move(self, before: MemoryCase, command: Command, parent: State | None, token: Token | None) -> State:
+        case = before.fork(with_history=False)
+        changes = case.run(command)
+        state = State(case, changes, self.chooser.decided, parent, token or case.tokens[_FIRST_TOKEN])
+        state.flaws = list(self.model.inspector.after_move(state))
+        return state
+
+    def _admit(self, states: list[State]) -> Iterator[State]:
+        for state in states:
+            for token in state.changes.tokens.values():
+                self.entered.add(token.step)
+                if token.phase is not Phase.JOIN:
+                    self.fired.add(token.step)
+            if self._note(state.flaws) or (key := self.model.likeness.key(state)) in self.seen:
+                continue
+            self.seen.add(key)
+            growth = self.model.inspector.multiplication(state)
+            if not self._note([growth] if growth else []):
+                yield state
+
+    def _note(self, flaws: list[Flaw]) -> bool:
+        """Returns whether the search must stop here."""
+        for flaw in flaws:
+            self.flaws.setdefault(flaw.identity, flaw)
+        is_endless = any(flaw.is_endless for flaw in flaws)
+        self.met_endless_flaw |= is_endless
+        return is_endless
