@@ -63,7 +63,7 @@ def _add(left: Value, right: Value) -> Value:
         return left + timedelta(days=int(number(right)))
     if isinstance(right, date):
         return _add(right, left)
-    if isinstance(left, str | list) and type(left) is type(right):
+    if type(left) is type(right) and type(left) in (str, list):
         return left + right
     return _numeric(EXACT.add)(left, right)
 

@@ -31,7 +31,8 @@ def decode(content: bytes | str) -> str:
 
 
 def _unprintable(line: int, character: str) -> InvalidWorkflow:
-    return invalid(line, Message("The control character U+%(code)s is not allowed.", code=f"{ord(character):04X}"))
+    code = f"{ord(character):04X}"
+    return invalid(line, Message("The control character U+%(code)s is not allowed.", code=code))
 
 
 def _decode_bytes(content: bytes) -> str:
@@ -100,7 +101,7 @@ class _Composer:
     def node(self, event: Any, depth: int) -> Node:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
-            return self.alias(event.anchor, line, depth)
+            return self.alias(str(event.anchor), line, depth)
         nodes, characters, deepest = self.nodes, self.characters, self.deepest
         self.deepest = depth
         self.count(line, 1, len(getattr(event, "value", "")), depth)

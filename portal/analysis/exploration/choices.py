@@ -132,7 +132,8 @@ class Visit:
             count = self.chooser.choose(counts if is_required else [*counts, 0])
             return [self._row((*path, place), field, scope) for place in range(count)]
         values = self.samples.of_field(self.step.name, field, least, most)
-        blank = [] if field.holds == "options" or field.multiple else False if field.type == "consent" else None
+        is_list = field.holds == "options" or field.multiple
+        blank: Value = [] if is_list else False if field.type == "consent" else None
         return self.chooser.choose(values if is_required else [*values, blank])
 
     def _outcome(self) -> Value:

@@ -1,5 +1,6 @@
 """When the order of parallel answers cannot matter, one order is enough: ten reviewers are not 3,628,800 orders."""
 
+from portal.analysis.exploration.choices import Decided
 from portal.analysis.exploration.states import State
 from portal.engine.state import Token, TokenState
 from portal.workflow.graph import Graph
@@ -37,7 +38,7 @@ class Independence:
         """True if the token has an answer that only moves it forward: whatever the others could do, they still can."""
         if any(moved.step in self.racy for state in variants for moved in state.changes.tokens.values()):
             return False
-        quiet, loud = [], []
+        quiet, loud = list[Decided](), list[Decided]()
         for state in variants:
             own = {key: value for key, value in state.decided.items() if key[0] == token.number}
             (quiet if self._is_quiet(token, state) else loud).append(own)
@@ -62,7 +63,7 @@ def _ranks(graph: Graph) -> dict[str, int]:
     finished, seen = [], {graph.start}
     stack = [(graph.start, reversed(graph.successors[graph.start]))]
     while stack:
-        name, rest = stack[-1]
+        rest = stack[-1][1]
         if following := next((to for to in rest if to not in seen), None):
             seen.add(following)
             stack.append((following, reversed(graph.successors[following])))

@@ -24,7 +24,8 @@ class Liveness:
         if join.join != model.Join("all") or split.takes_first:
             return
         inside = (graph.feeders(join.name) - {split.name}) | {join.name}
-        block = {name: [to for to in graph.successors[name] if to in inside] for name in inside} | {join.name: []}
+        block = {name: [to for to in graph.successors[name] if to in inside] for name in inside}
+        block[join.name] = []
         for entry in (flow.to for flow in split.flows if not flow.when and not flow.is_else and flow.to in inside):
             branch = Graph(entry, block).dominators
             flows = [flow for name in branch if name != join.name for flow in steps[name].flows]

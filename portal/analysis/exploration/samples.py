@@ -83,7 +83,7 @@ class Samples:
         return [*texts, OTHER_TEXT] if texts else list(_numbers(literals, None))
 
     def _dates(self, literals: list[Value]) -> list[date]:
-        days = {int(literal) for literal in literals if isinstance(literal, int | Decimal) and abs(literal) < 36_500}
+        days = {int(each) for each in literals if isinstance(each, int | Decimal) and -36_500 < each < 36_500}
         marks = [self.today + timedelta(days=count) for count in sorted({0, *days})]
         marks += [mark for mark in map(_as_date, literals) if mark and 1 < mark.year < 9999]
         near = (mark + timedelta(days=shift) for mark in marks for shift in (0, 1, -1))

@@ -44,7 +44,7 @@ class State:
 
     def story(self) -> str:
         """The moves that lead here, with the answers that mattered."""
-        given = defaultdict(list)
+        given: dict[int, list[str]] = defaultdict(list)
         for (token, *path), value in self.decided.items():
             if path == [LAPSE]:
                 given[token] += ["timeout"] if value else []
