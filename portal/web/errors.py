@@ -4,8 +4,9 @@ from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
 from portal.errors import NotFound, Refusal, Stale, Unavailable
+from portal.services.rate_limits import TooManyRequests
 
-_STATUSES = {NotFound: 404, Stale: 409, Unavailable: 503}
+_STATUSES = {NotFound: 404, Stale: 409, TooManyRequests: 429, Unavailable: 503}
 
 
 def install(app: Flask) -> None:

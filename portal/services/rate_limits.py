@@ -1,0 +1,65 @@
+"""Rate limits. They are counted in the database, so they hold across workers and nodes."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+from portal import current
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.services.sites import Site
+from portal.store import counters
+from portal.store.database import atomically
+
+
+@dataclass(frozen=True)
+class Limit:
+    """So many times in a period, which begins with the first of them."""
+
+    name: str
+    times: int
+    period: timedelta
+
+
+# Per client. A lecture hall shares one address, and all of it may send a form within the same few minutes.
+STARTS = Limit("starts", 600, timedelta(minutes=10))
+SAVES = Limit("saves", 3000, timedelta(minutes=10))
+MAIL_REQUESTS = Limit("mail requests", 300, timedelta(minutes=10))
+# Per address, so that nobody can use Portal to fill someone else's mailbox.
+MAILS = Limit("mails", 5, timedelta(hours=1))
+RECEIPTS = Limit("receipts", 30, timedelta(hours=1))
+
+
+class TooManyRequests(Refusal):
+    def __init__(self, retry_after: int) -> None:
+        minutes = math.ceil(retry_after / 60)
+        super().__init__(Message("There have been too many attempts. Try again in %(minutes)s min.", minutes=minutes))
+        self.retry_after = retry_after
+
+
+def allows(site: Site, limit: Limit, subject: str) -> bool:
+    """Count one use by this client or address, unless it has none left."""
+    if not current.settings().rate_limits:
+        return True
+    digest, now = _digest(site, limit, subject), current.now()
+    return atomically(lambda: counters.count_one(digest, limit.times, now, now + limit.period))
+
+
+def spend(site: Site, limit: Limit, subject: str) -> None:
+    """As `allows`, but raises TooManyRequests."""
+    if not allows(site, limit, subject):
+        now = current.now()
+        wait = (counters.end_of_period(_digest(site, limit, subject)) or now) - now
+        raise TooManyRequests(max(1, math.ceil(wait.total_seconds())))
+
+
+def refund(site: Site, limit: Limit, subject: str) -> None:
+    """For a limit on failures: spend before the attempt, so that simultaneous ones count, and refund a success."""
+    if current.settings().rate_limits:
+        atomically(lambda: counters.uncount_one(_digest(site, limit, subject)))
+
+
+def _digest(site: Site, limit: Limit, subject: str) -> str:
+    """Signed, so that the table does not tell who came."""
+    counted = f"{site.id}:{limit.name}:{subject.strip().casefold()}".encode(errors="replace")
+    return current.settings().keyring.sign("rate limit", counted)[:16].hex()

@@ -1,0 +1,18 @@
+"""What rate limits have counted."""
+
+from datetime import datetime
+
+from sqlalchemy import Index, String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from portal.store.columns import TABLE_OPTIONS, Moment
+from portal.store.database import Model
+
+
+class CounterRow(Model):
+    __tablename__ = "counters"
+    __table_args__ = (Index(None, "ends_at"), TABLE_OPTIONS)
+
+    digest: Mapped[str] = mapped_column(String(32), primary_key=True)  # of the tenant, the limit and whom it counts
+    used: Mapped[int]
+    ends_at: Mapped[datetime] = mapped_column(Moment)
