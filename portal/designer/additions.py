@@ -34,7 +34,7 @@ class Addition:
 
 
 def _review_controls(panels: Panels, step: Step) -> list[Control]:
-    shown = []
+    shown: list[Control] = []
     for key, name in _REVIEWS.items():
         shown.append(Words(f"{key}.title", name=name, is_needed=key != "third", is_rare=key == "third"))
         shown.append(panels.people(f"{key}.assign", "role", Message("Who answers"), is_rare=key == "third"))

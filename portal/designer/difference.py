@@ -104,7 +104,12 @@ class _Reader:
         for flow, value in zip(step.flows, as_list(data.get("next")), strict=True):
             yield ("next", inline(value)), KEYS["next"], route_caption(workflow, step, flow, language), None
         for timeout, value in zip(step.timeouts, as_list(data.get("timeouts")), strict=True):
-            yield ("timeouts", inline(value)), KEYS["timeouts"], timeout_caption(workflow, step, timeout, language), None
+            yield (
+                ("timeouts", inline(value)),
+                KEYS["timeouts"],
+                timeout_caption(workflow, step, timeout, language),
+                None,
+            )
         names: dict[tuple[str | int, ...], tuple[str, str]] = {}
         for path, field in every_field(data.get("form"), ()):
             label = field_title(field, language)
@@ -123,7 +128,7 @@ class _Reader:
     def field_words(self, key: str, value: Data) -> str:
         if key == "when" and isinstance(value, str):
             return condition_caption(self.workflow, parse_expression(value), self.language)
-        return self.say(FIELD_KINDS.get(value, value)) if key == "type" else self.words(value)
+        return self.say(FIELD_KINDS.get(value) or value) if key == "type" else self.words(value)
 
     def words(self, data: Data) -> str:
         if isinstance(data, dict) and data.keys() <= set(languages()):
@@ -132,7 +137,7 @@ class _Reader:
             return ", ".join(f"{key} ({self.words(value)})" if value else key for key, value in data.items())
         if isinstance(data, list):
             return ", ".join(map(self.words, data))
-        return self.say({"true": Message("Yes"), "false": Message("No")}.get(data, data or ""))
+        return self.say({"true": Message("Yes"), "false": Message("No")}.get(data) or data or "")
 
     def say(self, words: Message | str) -> str:
         return words if isinstance(words, str) else words.in_language(self.language)

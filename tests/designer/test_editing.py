@@ -68,7 +68,9 @@ def test_renaming_a_field_leaves_alone_a_function_a_word_and_a_column_of_the_sam
 def test_renaming_a_column_follows_it_through_rows_items_and_comprehensions():
     naming.rename_field(document := Document(CLAIM), (*FORM, 4, "fields", 0), "cost")
     assert document.text.count("cost") == 7
-    assert all(use in document.text for use in ("row.cost", "sum(l.cost", "{{ item.cost }}", "r.item.cost", "[{cost: 1"))
+    assert all(
+        use in document.text for use in ("row.cost", "sum(l.cost", "{{ item.cost }}", "r.item.cost", "[{cost: 1")
+    )
     assert run_scenarios(load_workflow(document.text))[0].passed
 
 
@@ -128,7 +130,7 @@ def test_the_ready_made_moves_make_a_sound_workflow_that_does_what_they_say():
     lost = case.fork()
     for _ in range(2):
         play(lost, Move("answer", "board", outcome="no"))
-    assert lost.case.status["fr"] == "Refusée"
+    assert lost.case.status["fr"] == "Demande refusée"
     play(case, Move("answer", "board", outcome="yes"))
     play(case, Move("answer", "mayor", outcome="approve"))
     assert (case.case.state, case.case.status["en"]) == ("completed", "Accepted")
@@ -156,7 +158,9 @@ def test_a_copied_page_gets_names_of_its_own_and_its_conditions_follow_them():
     document = Document(CLAIM)
     fields.add_field(document, FORM, "page", "Second")
     fields.copy_field(document, (*FORM, 0))
-    assert load_workflow(document.text).steps["claim"].fields["lines_2"].fields[1].when.source == "row.sum > claim.sum_2"
+    assert (
+        load_workflow(document.text).steps["claim"].fields["lines_2"].fields[1].when.source == "row.sum > claim.sum_2"
+    )
 
 
 @pytest.mark.parametrize(

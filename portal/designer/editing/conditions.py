@@ -50,7 +50,9 @@ class Clause:
 def subjects_of(step: Step, language: str) -> Iterator[Subject]:
     if not step.task or step.for_each:
         return
-    yield from _options(f"{step.name}.outcome", "option", Message("Outcome").in_language(language), step.task.outcomes, language)
+    yield from _options(
+        f"{step.name}.outcome", "option", Message("Outcome").in_language(language), step.task.outcomes, language
+    )
     for field in step.fields.values():
         answer, label = f"{step.name}.{field.name}", field.label.render(language) if field.label else field.name
         if field.options:
@@ -134,7 +136,9 @@ def read_condition(workflow: Workflow, source: str) -> tuple[list[Clause], str] 
         parts, link = tree.values, "and" if isinstance(tree.op, ast.And) else "or"
     clauses = [clause for part in parts if (clause := _read(workflow, part))]
     try:
-        is_exact = clauses and ast.dump(parse_expression(write_condition(workflow, clauses, link)).tree) == ast.dump(tree)
+        is_exact = clauses and ast.dump(parse_expression(write_condition(workflow, clauses, link)).tree) == ast.dump(
+            tree
+        )
     except Refusal:
         return None
     return (clauses, link) if is_exact else None

@@ -74,7 +74,7 @@ class Outline:
                 if not isinstance(event, yaml.ScalarEvent):
                     raise yaml.YAMLError("a key is not plain text")
                 value = self._read(next(self._events), (*path, event.value))
-                entry = Entry(event.start_mark.index, event.end_mark.index, value)
+                entry = Entry(_index(event.start_mark), _index(event.end_mark), value)
                 span.data[event.value] = value.data
             else:
                 value = self._read(event, (*path, len(span.entries)))
@@ -85,7 +85,7 @@ class Outline:
                     entry = Entry(blank.end(), blank.end() + 1, value)
                 span.data.append(value.data)
             span.entries.append(entry)
-        span.end = span.entries[-1].value.end if span.is_block else event.end_mark.index
+        span.end = span.entries[-1].value.end if span.is_block else _index(event.end_mark)
 
     def span(self, path: Path) -> Span:
         span = self.root
@@ -114,6 +114,10 @@ class Outline:
         while start and (above := self.line_start(start - 1)) >= floor and self.text.startswith(comment, above):
             start = above
         return start, self.line_end(entry.value.end)
+
+
+def _index(mark: Any) -> int:
+    return int(mark.index)
 
 
 def as_list(data: Data) -> list[Data]:
