@@ -79,6 +79,9 @@ def environment(tmp_path, database_url, base_url, more_settings, monkeypatch):
         "PORTAL_SECRET_KEY": SECRET,
         "PORTAL_BASE_URL": base_url,
         "PORTAL_RATE_LIMITS": "off",
+        # So that moving the clock signs nobody out.
+        "PORTAL_SESSION_IDLE": "500w",
+        "PORTAL_SESSION_LIFETIME": "500w",
         **more_settings,
     }
     for name in [name for name in os.environ if name.startswith("PORTAL_")]:

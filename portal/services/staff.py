@@ -7,6 +7,7 @@ from portal.engine.people import usable_address
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
+from portal.services.passwords import hash_new_password
 from portal.services.sites import Site, record_site_event
 from portal.store import staff as store
 from portal.store.database import atomically
@@ -51,11 +52,9 @@ def staff_by_id(site: Site, user_id: int) -> Staff | None:
 
 
 def add_staff(site: Site, email: str, roles: list[str], password: str | None, actor: Actor) -> int:
-    from argon2 import PasswordHasher
-
     if not (address := usable_address(email)):
         raise Refusal(Message("%(value)s is not an email address.", value=email[:80]))
-    password_hash = PasswordHasher().hash(password) if password else None
+    password_hash = None if password is None else hash_new_password(password, address)
 
     def work() -> int:
         if store.user_by_email(site.id, address):

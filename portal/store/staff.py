@@ -1,10 +1,11 @@
 """Queries on staff and their rights."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from portal.store.database import db
+from portal.store.database import db, execute
 from portal.store.models.staff import GrantRow, MemberRow, UserRow
 from portal.store.models.workflows import WorkflowRow
 
@@ -36,3 +37,8 @@ def members_of(tenant_id: int, role: str) -> list[UserRow]:
 def grants_of(tenant_id: int, roles: Collection[str]) -> frozenset[tuple[str, int]]:
     query = select(GrantRow).where(GrantRow.role.in_(roles)).join(WorkflowRow).filter_by(tenant_id=tenant_id)
     return frozenset((grant.right, grant.workflow_id) for grant in db.session.scalars(query))
+
+
+def update_user(user_id: int, provided: Mapping[str, Any] | None = None, /, **values: Any) -> bool:
+    """Whether the row still had the values `provided`, and so was changed."""
+    return bool(execute(update(UserRow).filter_by(id=user_id, **(provided or {})).values(**values)).rowcount)

@@ -1,11 +1,13 @@
 """Who may reach each route. A route with no rule answers nobody."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
+from werkzeug.urls import iri_to_uri
 
 from portal.services.staff import Right, Staff
 from portal.web.session import current_staff, signed_in
@@ -29,7 +31,8 @@ class Rule:
 anyone = Rule("anyone")
 link_holder = Rule("link holder")  # the view verifies the link
 program = Rule("program")  # the view's blueprint verifies a key, so no cookie is trusted and no CSRF token needed
-staff = Rule("staff", needs_sign_in=True)
+account_holder = Rule("account holder", needs_sign_in=True)  # with no role, that is an applicant
+staff = Rule("staff", needs_sign_in=True, admits=lambda member: bool(member.roles))
 admin = Rule("admin", needs_sign_in=True, admits=lambda member: member.is_admin)
 
 
@@ -55,7 +58,10 @@ def rule_of(endpoint: str) -> Rule:
 
 
 def sign_in_first() -> Response:
-    return redirect(url_for("account.sign_in", next=request.full_path.rstrip("?") if request.method == "GET" else None))
+    # After a POST, the way back is the page that held the form.
+    page = iri_to_uri(request.url) if request.method != "POST" else request.referrer or ""
+    back = re.sub(r"^[^/]*//[^/]*", "", page)
+    return redirect(url_for("account.sign_in", next=back or None))
 
 
 def enforce() -> Response | None:

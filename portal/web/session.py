@@ -2,13 +2,17 @@
 
 from flask import g, session
 
-from portal.services.staff import Staff, staff_by_id
+from portal.services import sessions
+from portal.services.staff import Staff
 from portal.web.tenancy import current_site
+
+_SECRET = "signed_in"
 
 
 def current_staff() -> Staff | None:
+    """Whoever is signed in. With no role they are an applicant, whom no staff page admits."""
     if "staff" not in g:
-        g.staff = staff_by_id(current_site(), session["user"]) if "user" in session else None
+        g.staff = sessions.holder_of(current_site(), session[_SECRET]) if _SECRET in session else None
     staff: Staff | None = g.staff
     return staff
 
@@ -21,9 +25,20 @@ def signed_in() -> Staff:
 
 
 def session_for(user_id: int) -> dict[str, object]:
-    return {"user": user_id}
+    return {_SECRET: sessions.open_session(user_id)}
 
 
 def start_session(user_id: int) -> None:
+    enter_session(sessions.open_session(user_id))
+
+
+def enter_session(secret: str) -> None:
+    leave_session()
+    session[_SECRET] = secret
+
+
+def leave_session() -> None:
+    if _SECRET in session:
+        sessions.end_session(session[_SECRET])
     session.clear()
-    session.update(session_for(user_id))
+    g.pop("staff", None)

@@ -14,7 +14,12 @@ from portal.store.outbox import Job, Result
 
 def queue_once(work: Job, mails: list[Job]) -> Result:
     """The mails are queued in the transaction that settles the job, so a second run adds none."""
-    atomically(lambda: outbox.settle(work, Result.DONE, current.now()) and queue(mails))
+
+    def settle_and_queue() -> None:
+        if outbox.settle(work, Result.DONE, current.now()):
+            queue(mails)
+
+    atomically(settle_and_queue)
     return Result.DONE
 
 

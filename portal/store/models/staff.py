@@ -1,9 +1,11 @@
 """Staff, their roles, and the rights that roles have on workflows."""
 
+from datetime import datetime
+
 from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Name
+from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Moment, Name
 from portal.store.database import Model
 
 
@@ -35,3 +37,15 @@ class GrantRow(Model):
     workflow_id: Mapped[int] = mapped_column(Id, ForeignKey("workflows.id"), primary_key=True)
     role: Mapped[str] = mapped_column(Name, primary_key=True)
     right: Mapped[str] = mapped_column(String(16), primary_key=True)
+
+
+class SessionRow(Model):
+    """One signed-in browser. Its cookie holds a secret; this holds only the secret's digest."""
+
+    __tablename__ = "sessions"
+    __table_args__ = (Index(None, "user_id"), Index(None, "seen_at"), TABLE_OPTIONS)
+
+    digest: Mapped[str] = mapped_column(Name, primary_key=True)
+    user_id: Mapped[int] = mapped_column(Id, ForeignKey("users.id", ondelete="CASCADE"))
+    started_at: Mapped[datetime] = mapped_column(Moment)
+    seen_at: Mapped[datetime] = mapped_column(Moment)

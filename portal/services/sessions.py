@@ -1,0 +1,47 @@
+"""Sessions are kept in the database, so that ending one ends every copy of its cookie."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from portal import current
+from portal.services.sites import Site
+from portal.services.staff import Staff, staff_by_id
+from portal.store import sessions as store
+from portal.store.database import atomically
+
+# Noting every request would make each page a write.
+NOTED_EVERY = timedelta(minutes=1)
+
+
+def session_limits() -> tuple[timedelta, timedelta]:
+    """How long a session may stay idle, and how long it may last."""
+    given = current.settings().variables
+    idle, lifetime = given.duration("SESSION_IDLE", "30m"), given.duration("SESSION_LIFETIME", "12h")
+    return timedelta(seconds=idle.seconds), timedelta(seconds=lifetime.seconds)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def open_session(user_id: int) -> str:
+    """Returns the secret for the cookie."""
+    secret = secrets.token_urlsafe(32)
+    atomically(lambda: store.add_session(_digest(secret), user_id, current.now()))
+    return secret
+
+
+def holder_of(site: Site, secret: str) -> Staff | None:
+    now, (idle, lifetime) = current.now(), session_limits()
+    found = store.session_by_digest(_digest(secret))
+    if not found or now - found.seen_at >= idle or now - found.started_at >= lifetime:
+        return None
+    holder = staff_by_id(site, found.user_id)
+    if holder and now - found.seen_at >= min(NOTED_EVERY, idle / 2):
+        atomically(lambda: store.touch_session(found.digest, now))
+    return holder
+
+
+def end_session(secret: str) -> None:
+    atomically(lambda: store.delete_session(_digest(secret)))
