@@ -19,11 +19,12 @@ from portal.services.actors import PORTAL, Actor
 from portal.services.effects import jobs_for
 from portal.services.sites import Site, site_by_id
 from portal.services.workflows import Version, version_by_id
-from portal.store import cases
+from portal.store import cases, uploads
 from portal.store.changes import ChangeWriter
 from portal.store.database import after_commit, atomically, end_reading
 from portal.store.records import StoredCase
 from portal.store.references import new_reference
+from portal.workflow.values import files_in
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,7 @@ def _follow_up(before: StoredCase, performed: Performed, snapshot: Snapshot, als
     unchanged = {effect.token for effect in changes.effects} - tokens.keys()
     tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
     outbox.queue(jobs_for(before, case, changes, tokens))
+    uploads.hold_for_case(case.tenant_id, case.id, files_in([answer.values for answer in changes.answers]))
     if also:
         also(performed)
     key = version_by_id(case.version_id).workflow.key
