@@ -1,22 +1,32 @@
-import json
+import sys
 
 import click
 
 from portal.cli._support import site_named, tenant_option
+from portal.errors import Refusal
+from portal.i18n import Message, languages
 
 
 @click.command()
 @click.argument("key")
-@click.option("--format", "file_format", type=click.Choice(["jsonl"]), default="jsonl", show_default=True)
+@click.option(
+    "--format", "file_format", type=click.Choice(["jsonl", "csv", "xlsx"]), default="jsonl", show_default=True
+)
+@click.option("--language", type=click.Choice(languages()), help="Of the spreadsheet's reader. By default, the site's.")
 @tenant_option
-def command(key: str, file_format: str, tenant: str) -> None:
+def command(key: str, file_format: str, language: str | None, tenant: str) -> None:
     """Write every case of a workflow to standard output, oldest first."""
-    from portal.services.case_objects import case_object
-    from portal.services.cases import batches_of_cases
+    from portal.services.actors import COMMAND_LINE
+    from portal.services.exports import count_cases, export_cases
     from portal.services.workflows import published
-    from portal.store.history import histories
 
+    if file_format == "xlsx" and sys.stdout.isatty():
+        raise Refusal(Message("A terminal cannot show this file. Add “> %(key)s.xlsx” to the command.", key=key))
+    is_watched = sys.stderr.isatty() and not sys.stdout.isatty()
     with site_named(tenant) as site:
-        for batch in batches_of_cases(workflow_id=published(site, key).id):
-            for history in histories(batch):
-                click.echo(json.dumps(case_object(site, history), ensure_ascii=False))
+        form = published(site, key)
+        total = count_cases(form) if is_watched else 0
+        with click.progressbar(length=total, label=key, file=sys.stderr, hidden=not is_watched, show_pos=True) as bar:
+            download = export_cases(site, form, file_format, language or site.language, COMMAND_LINE, bar.update)
+            sys.stdout.buffer.writelines(download.chunks)
+            sys.stdout.buffer.flush()

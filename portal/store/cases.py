@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, update
 
 from portal.engine.state import Answer, Case, Incident, Token
 from portal.store.database import execute, table
@@ -71,6 +71,10 @@ def cases_after(after_id: int, limit: int, **equal: object) -> list[StoredCase]:
     """A page of cases, oldest first. `equal` narrows it by columns; a None is ignored."""
     narrowed = [_cases.c[name] == value for name, value in equal.items() if value is not None]
     return cases_where(CaseRow.id > after_id, *narrowed, limit=limit)
+
+
+def count_of_workflow(workflow_id: int) -> int:
+    return int(execute(select(func.count()).where(CaseRow.workflow_id == workflow_id)).scalar_one())
 
 
 def case_and_token(tenant_id: int, reference: str, number: int) -> tuple[StoredCase, Token] | None:

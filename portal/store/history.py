@@ -75,10 +75,11 @@ class History:
         return latest
 
 
-def histories(cases: Sequence[StoredCase]) -> list[History]:
+def histories(cases: Sequence[StoredCase], with_trail: bool = True) -> list[History]:
     """Without the lock, so a busy case may have moved on between the queries. Answers are read after tokens."""
     ids = [case.id for case in cases]
-    parts = [_by_case(model, ids) for model in (TokenRow, AnswerRow, EventRow, IncidentRow)]
+    parts = [_by_case(model, ids) for model in (TokenRow, AnswerRow)]
+    parts += [_by_case(model, ids) if with_trail else defaultdict(list) for model in (EventRow, IncidentRow)]
     return [History(case, *(part[case.id] for part in parts)) for case in cases]
 
 
