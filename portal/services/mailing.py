@@ -49,6 +49,11 @@ class Occasion:
     def workflow(self) -> Workflow:
         return version_by_id(self.case.version_id).workflow
 
+    def knowing(self, case: StoredCase | None, token: Token | None) -> "Occasion":
+        """For a caller that has read the cases of many mails at once."""
+        vars(self).update({name: known for name, known in (("case", case), ("token", token)) if known})
+        return self
+
 
 Writer = Callable[[Occasion], Mail]
 

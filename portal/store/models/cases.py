@@ -42,6 +42,7 @@ class CaseRow(HasState, Model):
         Index(None, "state", "id"),
         Index(None, "workflow_id", "id"),
         Index(None, "workflow_id", "state", "id"),
+        Index(None, "workflow_id", "created_at"),
         partial_index("ix_cases_applicant", "applicant", "tenant_id", where_set="applicant"),
         partial_index("ix_cases_external", "external_reference", "tenant_id", where_set="external_reference"),
         partial_index("ix_cases_parent", "parent_id", where_set="parent_id"),
@@ -81,7 +82,7 @@ class TokenRow(HasState, PartOfCase, Model):
         Index(None, "case_id", "fan", "ended_at"),
         partial_index("ix_tokens_deadline", "deadline", "case_id", "number", where_set="deadline"),
         partial_index("ix_tokens_inbox", "inbox", "tenant_id", "due", "case_id", "number", where_set="inbox"),
-        partial_index("ix_tokens_late", "late_from", "tenant_id", where_set="late_from"),
+        partial_index("ix_tokens_late", "late_from", "tenant_id", "case_id", where_set="late_from"),
         TABLE_OPTIONS,
     )
 

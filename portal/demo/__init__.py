@@ -1,0 +1,21 @@
+"""Furnishes the scratch portal of `portal demo`."""
+
+from portal.assets import EXAMPLES
+from portal.services.actors import COMMAND_LINE
+from portal.services.installation import initialise
+from portal.services.sites import site_by_slug
+from portal.services.staff import ADMIN_ROLE, add_staff
+from portal.services.workflows import publish
+from portal.workflow.loader import load_workflow
+
+ADMIN = "admin@example.org"
+PASSWORD = "open-the-portal"
+ROLES = ("finance", "grants", "clerk", "mayor")
+
+
+def furnish() -> None:
+    initialise()
+    site = site_by_slug()
+    add_staff(site, ADMIN, [ADMIN_ROLE, *ROLES], PASSWORD, COMMAND_LINE)
+    for file in sorted(EXAMPLES.glob("*.yaml")):
+        publish(site, load_workflow(file.read_text(encoding="utf-8")), COMMAND_LINE)

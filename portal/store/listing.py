@@ -1,0 +1,171 @@
+"""Finds a page of cases, newest first, with a bounded amount of work however many there are.
+
+One index, the most selective, names at most WINDOW candidates, and the other filters are tried on those alone.
+A page that comes back short says where to go on from.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, Table, func, literal_column, select, union_all
+
+from portal.engine.state import Answer, Token
+from portal.store.database import execute, table
+from portal.store.models.cases import AnswerRow, CaseRow, IncidentRow, TokenRow, WordRow
+from portal.store.records import CASE_COLUMNS, TOKEN_COLUMNS, StoredCase, answer_from, case_from, token_from
+
+WINDOW = 5_000
+# A word, or the start of one, that more cases hold than this is too common to gather them all.
+RARE = 1_000
+# Up to this many workflows are each read from their own stretch of an index, and merged.
+MERGED_WORKFLOWS = 20
+# Cases that start together may be numbered a little out of order.
+_OUT_OF_ORDER = 200
+
+_cases, _tokens, _words = table(CaseRow), table(TokenRow), table(WordRow)
+_answers, _incidents = table(AnswerRow), table(IncidentRow)
+
+
+@dataclass(frozen=True)
+class Criteria:
+    tenant_id: int
+    workflow_ids: Sequence[int]
+    state: str | None = None
+    statuses: Sequence[dict[str, str]] | None = None  # any of these
+    step: str | None = None
+    late_at: datetime | None = None
+    has_incident: bool = False
+    since: datetime | None = None
+    until: datetime | None = None
+    words: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Found:
+    cases: list[StoredCase]
+    next_before: int | None  # None when there are no older ones
+
+
+def find_cases(criteria: Criteria, before: int | None, size: int) -> Found:
+    if not criteria.workflow_ids:
+        return Found([], None)
+    is_sifted = criteria.words or criteria.step or criteria.statuses or criteria.late_at or criteria.has_incident
+    width = WINDOW if is_sifted else size + 1 + (_OUT_OF_ORDER if criteria.since or criteria.until else 0)
+    window = _candidates(criteria, before, width).subquery()
+    query = select(*CASE_COLUMNS).join_from(window, _cases, _cases.c.id == window.c.id).where(*_conditions(criteria))
+    found = [case_from(row) for row in execute(query.order_by(window.c.id.desc()).limit(size + 1))]
+    if len(found) > size:
+        return Found(found[:size], found[size - 1].id)
+    seen, oldest = execute(select(func.count(), func.min(window.c.id))).one()
+    return Found(found, oldest if seen == width else None)
+
+
+def _candidates(criteria: Criteria, before: int | None, width: int) -> Select[Any]:
+    def newest(case_id: ColumnElement[int], *conditions: ColumnElement[bool]) -> Select[Any]:
+        older = [case_id < before] if before else []
+        return select(case_id.label("id")).where(*conditions, *older).order_by(case_id.desc()).limit(width)
+
+    if criteria.words and (holders := _holders_of_rarest(criteria.words)) is not None:
+        return newest(holders[0], holders[1])
+    if criteria.has_incident:
+        is_open = _incidents.c.closed_at.is_(None), _incidents.c.tenant_id == criteria.tenant_id
+        return newest(_unindexed(_incidents.c.case_id), *is_open).distinct()
+    if criteria.late_at:
+        is_late = _tokens.c.late_from < criteria.late_at, _tokens.c.tenant_id == criteria.tenant_id
+        return newest(_unindexed(_tokens.c.case_id), *is_late).distinct()
+    state = criteria.state or ("running" if criteria.step else None)
+    in_state = [_cases.c.state == state] if state else []
+    if len(criteria.workflow_ids) > MERGED_WORKFLOWS:
+        return newest(_cases.c.id, _cases.c.workflow_id.in_(criteria.workflow_ids), *in_state, *_dated(criteria))
+    each = [
+        newest(_cases.c.id, _cases.c.workflow_id == workflow_id, *in_state, *_id_range(criteria, workflow_id))
+        for workflow_id in criteria.workflow_ids
+    ]
+    return each[0] if len(each) == 1 else newest(union_all(*(select(part.subquery()) for part in each)).subquery().c.id)
+
+
+def _unindexed(case_id: ColumnElement[int]) -> ColumnElement[int]:
+    """Keeps a planner from walking a whole table in key order to spare itself a small sort."""
+    return case_id + literal_column("0")
+
+
+def _holders_of_rarest(words: Sequence[str]) -> tuple[ColumnElement[int], ColumnElement[bool]] | None:
+    """A rare word is matched by its start. When all are common, one is matched whole, which the index has in order."""
+    starts = [_starts_with(_words, word) for word in words]
+    wholes = [_words.c.word == word for word in words]
+    counts = execute(select(*(count_up_to(RARE + 1, _words, each) for each in (*starts, *wholes)))).one()
+    fewest, rarest = min(zip(counts[: len(words)], starts, strict=True), key=lambda pair: pair[0])
+    if fewest <= RARE:
+        holders = select(_words.c.case_id).where(rarest).distinct().limit(2 * RARE).subquery()
+        return holders.c.case_id, holders.c.case_id.is_not(None)
+    common = [(len(word), word) for word, count in zip(words, counts[len(words) :], strict=True) if count > RARE]
+    return (_words.c.case_id, _words.c.word == max(common)[1]) if common else None
+
+
+def count_up_to(most: int, rows: Table, *conditions: ColumnElement[bool]) -> ColumnElement[int]:
+    some = select(literal_column("1")).select_from(rows).where(*conditions).limit(most).subquery()
+    return select(func.count()).select_from(some).scalar_subquery()
+
+
+def _starts_with(words: Table, start: str) -> ColumnElement[bool]:
+    return (words.c.word >= start) & (words.c.word < start + "\U0010ffff")
+
+
+def _id_range(criteria: Criteria, workflow_id: int) -> Iterator[ColumnElement[bool]]:
+    """The dates as bounds on the id, so that old cases are reached without passing all the newer ones."""
+    ids = select(_cases.c.id).where(_cases.c.workflow_id == workflow_id).limit(_OUT_OF_ORDER)
+    if criteria.since:
+        first = ids.where(_cases.c.created_at >= criteria.since).order_by(_cases.c.created_at).subquery()
+        yield _cases.c.id >= select(func.min(first.c.id)).scalar_subquery()
+    if criteria.until:
+        last = ids.where(_cases.c.created_at < criteria.until).order_by(_cases.c.created_at.desc()).subquery()
+        yield _cases.c.id <= select(func.max(last.c.id)).scalar_subquery()
+
+
+def _dated(criteria: Criteria) -> Iterator[ColumnElement[bool]]:
+    if criteria.since:
+        yield _cases.c.created_at >= criteria.since
+    if criteria.until:
+        yield _cases.c.created_at < criteria.until
+
+
+def _conditions(criteria: Criteria) -> Iterator[ColumnElement[bool]]:
+    yield _cases.c.tenant_id == criteria.tenant_id
+    yield _unindexed(_cases.c.workflow_id).in_(criteria.workflow_ids)
+    yield from _dated(criteria)
+    if criteria.state:
+        yield _cases.c.state == criteria.state
+    if criteria.statuses is not None:
+        yield _cases.c.status.in_(criteria.statuses)
+    if criteria.step:
+        yield _has(_tokens, _tokens.c.step == criteria.step, _tokens.c.ended_at.is_(None))
+    if criteria.late_at:
+        yield _has(_tokens, _tokens.c.late_from < criteria.late_at)
+    if criteria.has_incident:
+        yield _has(_incidents, _incidents.c.closed_at.is_(None))
+    for word in criteria.words:
+        yield _has(_words, _starts_with(_words, word))
+
+
+def _has(parts: Table, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """One probe for each candidate. An EXISTS could be turned into a scan of the whole table."""
+    probe = select(parts.c.case_id).where(parts.c.case_id == _cases.c.id, *conditions).limit(1).correlate(_cases)
+    return probe.scalar_subquery().is_not(None)
+
+
+def live_tokens_of(case_ids: Sequence[int]) -> dict[int, list[Token]]:
+    found: dict[int, list[Token]] = {case_id: [] for case_id in case_ids}
+    query = select(_tokens.c.case_id, *TOKEN_COLUMNS).where(_tokens.c.case_id.in_(case_ids))
+    for row in execute(query.where(_tokens.c.ended_at.is_(None)).order_by(_tokens.c.case_id, _tokens.c.number)):
+        found[row.case_id].append(token_from(row))
+    return found
+
+
+def latest_answers_of(case_ids: Sequence[int], steps: Sequence[str]) -> dict[tuple[int, str], Answer]:
+    """By case and step: the answer of the last visit, as corrected."""
+    wrote = (_tokens.c.case_id == _answers.c.case_id) & (_tokens.c.answer == _answers.c.number)
+    query = select(_answers).join(_tokens, wrote).where(_answers.c.case_id.in_(case_ids), _answers.c.step.in_(steps))
+    rows = execute(query.where(_tokens.c.fan.is_(None)).order_by(_tokens.c.number))
+    return {(row.case_id, row.step): answer_from(row) for row in rows}

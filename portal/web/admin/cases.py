@@ -1,0 +1,91 @@
+"""The list of cases, and the page of one."""
+
+from contextlib import suppress
+from datetime import date
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from portal import current
+from portal.analysis.diagram import lay_out
+from portal.engine.state import CaseState
+from portal.i18n import Message
+from portal.services import case_list
+from portal.services.case_list import Filters
+from portal.services.trail import trail_of
+from portal.services.workflows import Published
+from portal.web import access
+from portal.web.admin.reading import cursor, file_for
+from portal.web.language import current_language
+from portal.web.menu import add_to_menu
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("cases", __name__, url_prefix="/admin")
+blueprint.add_app_template_test(case_list.is_late, "late")
+add_to_menu("cases.index", Message("Cases"), 20)
+
+
+@blueprint.get("", strict_slashes=False)
+@access.right("read")
+def index() -> ResponseReturnValue:
+    site, staff = current_site(), signed_in()
+    readable = case_list.workflows_for(site, staff, "read")
+    filters = _filters(readable)
+    if quoted := case_list.case_quoted(site, staff, filters.search):
+        return redirect(url_for(".show", reference=quoted.reference))
+    workflow = filters.workflow.workflow if filters.workflow else None
+    return render_template(
+        "admin/cases.html",
+        readable=readable,
+        filters=filters,
+        page=case_list.list_cases(site, readable, filters, current_language(), cursor()),
+        statuses=case_list.status_steps(workflow) if workflow else [],
+        columns=list(case_list.possible_columns(workflow)) if workflow else [],
+        most_columns=case_list.MOST_COLUMNS,
+    )
+
+
+@blueprint.get("/cases/<reference>")
+@access.right("read")
+def show(reference: str) -> str:
+    file, language = file_for("read", reference), current_language()
+    diagrams, drawn = current.cache("diagrams"), (file.version.id, language)
+    return render_template(
+        "admin/case.html",
+        file=file,
+        case=file.case,
+        may_operate=signed_in().may("operate", file.case.workflow_id),
+        trail=list(trail_of(file, language)),
+        diagram=diagrams.get(drawn) or diagrams.setdefault(drawn, lay_out(file.workflow, language)),
+    )
+
+
+def _filters(readable: list[Published]) -> Filters:
+    """A step, a status or a column that the chosen workflow lacks was left over from another, and is dropped."""
+    asked = request.args
+    chosen = next((each for each in readable if each.workflow.key == asked.get("workflow")), None)
+    if asked.get("workflow") and not chosen:
+        abort(404)
+    steps = chosen.workflow.steps if chosen else {}
+    offered = case_list.possible_columns(chosen.workflow) if chosen else ()
+    columns = [f"{step.name}.{name}" for step, names in offered for name in names]
+    return Filters(
+        chosen,
+        asked.get("q", "").strip()[:200],
+        asked["state"] if asked.get("state") in list(CaseState) else None,
+        asked["status"] if asked.get("status") in steps else None,
+        asked["step"] if asked.get("step") in steps else None,
+        "overdue" in asked,
+        "incident" in asked,
+        _day("since"),
+        _day("until"),
+        tuple(column for column in columns if column in asked.getlist("column"))[: case_list.MOST_COLUMNS],
+    )
+
+
+def _day(name: str) -> date | None:
+    with suppress(ValueError):
+        if 1900 < (day := date.fromisoformat(request.args.get(name, ""))).year < 9000:
+            return day
+    return None

@@ -1,0 +1,61 @@
+"""The local mailbox. It exists only without an SMTP server, and is for admins, or in the demo for anyone."""
+
+from functools import partial
+from io import BytesIO
+from typing import Any
+from urllib.parse import urlsplit
+
+from flask import Blueprint, abort, redirect, render_template, send_file
+from flask.blueprints import BlueprintSetupState
+from flask.typing import ResponseReturnValue
+
+from portal import current
+from portal.i18n import Message
+from portal.services import mailbox
+from portal.web import access
+from portal.web.admin.reading import cursor
+from portal.web.menu import add_to_menu
+from portal.web.session import current_staff
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("mailbox", __name__, url_prefix="/admin/mailbox")
+add_to_menu("mailbox.index", Message("Mailbox"), 45)
+
+
+def index() -> str:
+    mails, next_before = mailbox.newest_mail(current_site(), cursor())
+    return render_template("admin/mailbox.html", mails=mails, next_before=next_before)
+
+
+def read(number: int) -> str:
+    return render_template("admin/mail.html", kept=mailbox.kept_mail(current_site(), number))
+
+
+def follow(number: int) -> ResponseReturnValue:
+    staff = current_staff()
+    link = mailbox.take_link(current_site(), number, staff.acting() if staff else None)
+    # By its path: the CSP lets a form lead only to the host that the reader is on.
+    return redirect(urlsplit(link)._replace(scheme="", netloc="").geturl(), 303)
+
+
+def attachment(number: int, place: int) -> ResponseReturnValue:
+    attachments = mailbox.kept_mail(current_site(), number).mail.attachments
+    found = attachments[place] if place < len(attachments) else abort(404)
+    return send_file(BytesIO(found.content), found.media_type, as_attachment=True, download_name=found.name)
+
+
+_ROUTES: list[tuple[str, Any, str]] = [
+    ("", index, "GET"),
+    ("/<int:number>", read, "GET"),
+    ("/<int:number>/link", follow, "POST"),
+    ("/<int:number>/attachments/<int:place>", attachment, "GET"),
+]
+
+
+@blueprint.record_once
+def _add_routes(state: BlueprintSetupState) -> None:
+    settings = current.settings()
+    rule = access.anyone if settings.is_demo else access.admin
+    for path, view, method in () if settings.smtp_url else _ROUTES:
+        # The rule is noted on a copy of the view, since another application may give it another.
+        state.add_url_rule(path, view.__name__, rule(partial(view)), methods=[method])
