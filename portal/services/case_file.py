@@ -1,7 +1,7 @@
 """One case as staff read it: who is awaited, what was answered, where it has been, and what was sent."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -68,7 +68,9 @@ class CaseFile:
 
     def step(self, name: str) -> Step:
         """A migration may have left it behind."""
-        return self.workflow.steps.get(name) or self._former_steps.get(name) or Step(name, 0, Text.literal(name), Work())
+        return (
+            self.workflow.steps.get(name) or self._former_steps.get(name) or Step(name, 0, Text.literal(name), Work())
+        )
 
     @cached_property
     def _former_steps(self) -> dict[str, Step]:
@@ -129,22 +131,33 @@ class CaseFile:
 
     def answers(self, language: str) -> list[StepAnswers]:
         """In the order in which the steps were first answered."""
-        events = {event.details["answer"]: event for event in self.history.events if "answer" in event.details}
-        first = {answer.token: answer.number for answer in reversed(self.history.answers.values())}
         rounds: dict[str, dict[int, list[Reply]]] = {}
         replies: dict[int | None, Reply] = {}
-        for token in sorted(self.history.visits, key=lambda token: first.get(token.number, 0)):
-            if not token.answer:
-                continue
-            values, event = self.history.answers[token.answer].values, events.get(first[token.number])
-            shown = show_answers(self.step(token.step), values, language, scope=self.scope(token))
-            by = event and (event.details.get("actor") or event.details.get("initiator"))
-            reply = replies[token.number] = Reply(token, shown, event and event.at, by, token.answer != first[token.number])
+        answered = (token for token in self.history.visits if token.answer)
+        for token in sorted(answered, key=lambda token: self._first_answers[token.number]):
+            reply = replies[token.number] = self._reply(token, language)
             if not token.fan and (earlier := replies.get(token.previous)):
-                reply = Reply(token, mark_changes(shown, earlier.shown), reply.at, by, reply.is_corrected)
+                reply = replace(reply, shown=mark_changes(reply.shown, earlier.shown))
             rounds.setdefault(token.step, {}).setdefault(token.fan or token.number, []).append(reply)
         sections = [(name, list(visits.values())) for name, visits in rounds.items()]
         return [StepAnswers(self.step(name), self.title(each[-1][0].token, language), each) for name, each in sections]
+
+    def _reply(self, token: Token, language: str) -> Reply:
+        first, answer = self._first_answers[token.number], self.history.answers[token.answer or 0]
+        shown = show_answers(self.step(token.step), answer.values, language, scope=self.scope(token))
+        if not (event := self._answer_events.get(first)):
+            return Reply(token, shown, None, None, answer.number != first)
+        by = event.details.get("actor") or event.details.get("initiator")
+        return Reply(token, shown, event.at, by, answer.number != first)
+
+    @cached_property
+    def _first_answers(self) -> dict[int, int]:
+        """By token: what it wrote before any correction."""
+        return {answer.token: answer.number for answer in reversed(self.history.answers.values())}
+
+    @cached_property
+    def _answer_events(self) -> dict[int, StoredEvent]:
+        return {event.details["answer"]: event for event in self.history.events if "answer" in event.details}
 
     @property
     def marks(self) -> dict[str, list[str]]:

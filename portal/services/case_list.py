@@ -127,7 +127,9 @@ def lines_of(found: Sequence[StoredCase], columns: Sequence[str], language: str)
 def _cell(workflow: Workflow, answer: Answer | None, name: str, language: str) -> str:
     if not answer or answer.step not in workflow.steps:
         return ""
-    return "".join(each.text for each in show_answers(workflow.steps[answer.step], answer.values, language, only=[name]))
+    return "".join(
+        each.text for each in show_answers(workflow.steps[answer.step], answer.values, language, only=[name])
+    )
 
 
 def possible_columns(workflow: Workflow) -> Iterator[tuple[Step, list[str]]]:

@@ -103,7 +103,7 @@ def _values(file: CaseFile, event: StoredEvent, language: str) -> dict[str, obje
     values |= {"status": pick(details.get("status") or {}, language), "before": ", ".join(details.get("from", ()))}
     token = file.history.tokens.get(details.get("token", 0))
     step = file.step(details["step"]) if "step" in details else None
-    values["step"] = step.title.render(language, token and file.scope(token)) if step else _ERASED
+    values["step"] = step.title.render(language, file.scope(token) if token else None) if step else _ERASED
     if step and (outcome := _outcome(file, event)):
         label = step.task.outcomes.get(outcome) if step.task else None
         values["outcome"] = label.render(language) if label else outcome

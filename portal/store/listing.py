@@ -58,8 +58,8 @@ def find_cases(criteria: Criteria, before: int | None, size: int) -> Found:
     found = [case_from(row) for row in execute(query.order_by(window.c.id.desc()).limit(size + 1))]
     if len(found) > size:
         return Found(found[:size], found[size - 1].id)
-    seen, oldest = execute(select(func.count(), func.min(window.c.id))).one()
-    return Found(found, oldest if seen == width else None)
+    searched = execute(select(func.count().label("size"), func.min(window.c.id).label("oldest"))).one()
+    return Found(found, searched.oldest if searched.size == width else None)
 
 
 def _candidates(criteria: Criteria, before: int | None, width: int) -> Select[Any]:
