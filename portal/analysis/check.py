@@ -11,7 +11,7 @@ from portal.workflow.model import Compute, Step, Workflow
 from portal.workflow.problems import Problem
 
 # In tokens handled by the engine: about a second.
-BOUND = 40_000
+BOUND = 20_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def _missed(search: Search) -> list[Step]:
     return [
         step
         for name, step in workflow.steps.items()
-        if name not in search.fired and not search.fired.isdisjoint(workflow.graph.predecessors[name])
+        if name not in search.fired
+        and (name == workflow.start or not search.fired.isdisjoint(workflow.graph.predecessors[name]))
     ]
 
 
@@ -83,6 +84,9 @@ def _is_proved_missed(search: Search, step: Step) -> bool:
     """Only if the samples stand for all possible answers, at every step on the way."""
     model = search.model
     earlier = [model.workflow.steps[name] for name in model.workflow.graph.leading_to(step.name) & search.fired]
+    if search.chooser.met_refusal:
+        # A refused sample undoes its whole move, so a later step that reads one can hide this step too.
+        earlier += [model.workflow.steps[name] for name in {step.name} | model.workflow.graph.reachable_from(step.name)]
     routing = model.samples.routing
     computed = {name for name, _ in routing.needed if name in model.workflow.steps}
     return all(

@@ -21,26 +21,39 @@ strict_option = click.option("--strict", is_flag=True, help="Treat warnings as e
 def command(files: tuple[Path, ...], strict: bool) -> None:
     """Check workflow files, and print each problem as FILE:LINE: message. Needs no database."""
     plugins.load(read_settings().plugins)
-    checked_workflows(files, strict)
+    checked_workflows(files, strict, sums_up=True)
 
 
-def checked_workflows(files: tuple[Path, ...], strict: bool) -> list[Workflow]:
+def checked_workflows(files: tuple[Path, ...], strict: bool, sums_up: bool = False) -> list[Workflow]:
     """Prints every file's problems, and exits if any is refused."""
-    workflows = [_checked(file, strict) for file in files]
+    workflows = [_checked(file, strict, sums_up) for file in files]
     if None in workflows:
         raise click.exceptions.Exit(1)
     return [workflow for workflow in workflows if workflow]
 
 
-def _checked(file: Path, strict: bool) -> Workflow | None:
+def _checked(file: Path, strict: bool, sums_up: bool) -> Workflow | None:
+    if not (workflow := loaded(file)):
+        return None
+    found = check(workflow)
+    for problem in found.problems:
+        report(file, problem.line, Message("warning: %(problem)s", problem=problem.message))
+    if sums_up:
+        counts = {"warnings": len(found.problems), "states": found.states}
+        tally = Message("%(file)s: warnings: %(warnings)s; states explored: %(states)s.", file=file, **counts)
+        click.echo(" ".join(map(say, [tally, *found.notes])))
+    return None if strict and found.problems else workflow
+
+
+def loaded(file: Path) -> Workflow | None:
+    """Prints why, if the file is refused."""
     try:
-        workflow = load_workflow(read_file(file))
+        return load_workflow(read_file(file))
     except InvalidWorkflow as error:
         for problem in error.problems:
-            click.echo(f"{file}:{problem.line}: {say(problem.message)}", err=True)
+            report(file, problem.line, problem.message)
         return None
-    warnings = check(workflow).problems
-    for problem in warnings:
-        warning = Message("warning: %(problem)s", problem=problem.message)
-        click.echo(f"{file}:{problem.line}: {say(warning)}", err=True)
-    return None if strict and warnings else workflow
+
+
+def report(file: Path, line: int, message: Message) -> None:
+    click.echo(f"{file}:{line}: {say(message)}", err=True)

@@ -23,6 +23,7 @@ class MemoryCase:
         self.workflow, self.now, self.calendar = workflow, now, calendar or Calendar()
         self.case = Case("TEST-CASE", language)
         self.tokens: dict[int, Token] = {}
+        self._live: dict[int, Token] = {}
         self.written: dict[int, Answer] = {}
         self.incidents: dict[int, Incident] = {}
         self.events: list[Event] = []
@@ -31,7 +32,12 @@ class MemoryCase:
     def run(self, command: Command) -> Changes:
         changes = decide(self.workflow, self, command, self.now, self.calendar)
         self.case = changes.case
-        self.tokens |= changes.tokens
+        for number, token in changes.tokens.items():
+            self.tokens[number] = token
+            if token.is_live and not token.fan:
+                self._live[number] = token
+            else:
+                self._live.pop(number, None)
         self.written |= {answer.number: answer for answer in changes.answers}
         self.incidents |= {incident.number: incident for incident in changes.opened}
         for number in changes.closed:
@@ -60,6 +66,7 @@ class MemoryCase:
     def fork(self, with_history: bool = True) -> "MemoryCase":
         twin = copy.copy(self)
         twin.tokens, twin.written, twin.incidents = dict(self.tokens), dict(self.written), dict(self.incidents)
+        twin._live = dict(self._live)
         twin.events, twin.effects = (list(self.events), list(self.effects)) if with_history else ([], [])
         return twin
 
@@ -70,7 +77,7 @@ class MemoryCase:
         return scope_of(self.workflow, self.case, token, self.written.__getitem__, self.calendar.today(self.now))
 
     def branches(self) -> Iterable[Token]:
-        return [token for token in self.tokens.values() if token.is_live and not token.fan]
+        return list(self._live.values())
 
     def items(self, fan: int) -> Iterable[Token]:
         return [token for token in self.tokens.values() if token.fan == fan]

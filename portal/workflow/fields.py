@@ -12,6 +12,7 @@ from portal.i18n import Message
 from portal.workflow import limits
 from portal.workflow.expressions import Expression, parse_expression, read_expression
 from portal.workflow.nodes import Keys, Node
+from portal.workflow.patterns import Pattern, read_pattern
 from portal.workflow.problems import Problems, invalid
 from portal.workflow.text import Text, read_text
 
@@ -73,7 +74,7 @@ class Field:
     max: Expression | None = None
     options: dict[str, Text] = field(default_factory=dict)
     options_from: Expression | None = None
-    pattern: re.Pattern[str] | None = None
+    pattern: Pattern | None = None
     message: Text | None = None
     default: tuple[str, ...] = ()  # as a person would type or tick it
     prefill: Expression | None = None
@@ -187,13 +188,6 @@ def read_options(node: Node, label: Callable[[str], Text] = Text.literal) -> dic
     return options
 
 
-def _read_pattern(node: Node) -> re.Pattern[str]:
-    try:
-        return re.compile(node.string())
-    except (re.error, RecursionError, OverflowError) as error:
-        raise node.error(Message("The pattern is not a valid regular expression: %(error)s.", error=error)) from None
-
-
 def _read_size(node: Node) -> int:
     if not (found := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?([kmg])[bo]", node.string().lower())):
         raise node.error(Message("Write a size here, such as 500 kB or 20 MB."))
@@ -209,7 +203,7 @@ def _read_currency(node: Node) -> str:
 _READERS: dict[str, Callable[[Node], Any]] = {
     "options": read_options,
     "options_from": read_expression,
-    "pattern": _read_pattern,
+    "pattern": read_pattern,
     "message": read_text,
     "default": lambda node: tuple(entry.string() for entry in node.listed()),
     "prefill": read_expression,

@@ -1,4 +1,4 @@
-"""Bounds on a workflow and on what it does, far above real use. docs/limits.md lists them."""
+"""Bounds on a workflow and on what it does, far above real use. docs/workflow-format.md lists them."""
 
 FILE_BYTES = 1_000_000
 NESTING = 32
@@ -10,6 +10,8 @@ NAME_LENGTH = 64
 EXPRESSION_LENGTH = 2_000
 EXPRESSION_DEPTH = 40
 EXPRESSION_WORK = 500_000
+PATTERN_SIZE = 50_000
+PATTERN_SECONDS = 0.05
 VALUE_SIZE = 1_000_000
 NUMBER_DIGITS = 38
 FOR_EACH_WIDTH = 2_000

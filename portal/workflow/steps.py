@@ -3,8 +3,8 @@
 from typing import Literal
 
 from portal.i18n import Message
-from portal.workflow import model
-from portal.workflow.expressions import read_expression
+from portal.workflow import limits, model
+from portal.workflow.expressions import Expression, parse_expression, read_expression
 from portal.workflow.nodes import Keys, Node
 from portal.workflow.text import Text, read_text
 from portal.workflow.work import RETRY_KEYS, WHEN_KEYS, WORK_KEYS, kind_of, read_assign, read_call, read_when
@@ -50,7 +50,7 @@ def read_step(key: Node, node: Node) -> model.Step:
         join=_read_join(keys) if "join" in keys and not merges_freely else None,
         merges_freely=merges_freely,
         for_each=keys.optional("for_each", read_expression),
-        until=keys.optional("until", read_expression),
+        until=keys.optional("until", lambda until: _read_until(until, name, work)),
         allow_empty=keys.flag("allow_empty"),
         timeouts=keys.each("timeouts", lambda timeout: _read_timeout(timeout, work)),
     )
@@ -58,6 +58,18 @@ def read_step(key: Node, node: Node) -> model.Step:
 
 def _needs(key: str, other: str) -> Message:
     return Message("“%(key)s” only makes sense with “%(other)s”.", key=key, other=other)
+
+
+def _read_until(node: Node, step: str, work: model.Work) -> Expression:
+    """`{outcome: approve, count: 3}` holds once that many approve, or once that can no longer happen."""
+    if not node.is_mapping:
+        return read_expression(node)
+    keys = node.keys(("outcome", "count"))
+    outcome, count = keys["outcome"], keys["count"]
+    word = outcome.one_of(work.outcomes) if isinstance(work, model.Task) and work.outcomes else outcome.word()
+    shares = {"majority": f"(len({step}) + remaining) // 2 + 1", "all": f"len({step}) + remaining"}
+    needed = count.integer(1, limits.FOR_EACH_WIDTH) if count.string().isdigit() else shares[count.one_of(shares)]
+    return parse_expression(f"not 0 < {needed} - sum(r.outcome == {word!r} for r in {step}) <= remaining", node.line)
 
 
 def _read_flow(node: Node) -> model.Flow:

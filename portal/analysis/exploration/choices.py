@@ -35,6 +35,7 @@ class Chooser:
 
     def __init__(self) -> None:
         self.decided: Decided = {}
+        self.met_refusal = False
         self._picks: list[int] = []
         self._widths: list[int] = []
 
@@ -50,8 +51,10 @@ class Chooser:
         self._picks = []
         while True:
             self.decided, self._widths, result = dict(decided), [], None
-            with suppress(Impossible):
+            try:
                 result = action()
+            except Impossible:
+                self.met_refusal = True
             picks, widths = self._picks, self._widths
             yield result
             while picks and picks[-1] + 1 == widths[len(picks) - 1]:

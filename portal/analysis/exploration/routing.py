@@ -57,11 +57,11 @@ class Routing:
             for field, conditions in with_conditions(step.task.form if step.task else ())
         }
         self.rules: dict[Read, list[Expression]] = defaultdict(list)
+        # Answers under a rule that no sample could be expected to keep, such as "all these addresses differ".
+        self.unchecked: set[Read] = set()
         for name, step in workflow.steps.items():
             for rule in step.task.rules if step.task else ():
-                for read in reads_of(rule.check, workflow):
-                    if read[0] == name:
-                        self.rules[read].append(rule.check)
+                self._note_rule(name, rule.check)
         self._behind: dict[Read, set[Read]] = {}
         routes = [each for step in workflow.steps.values() for each in self.expressions(step)]
         self.needed = self.closure(routes)
@@ -73,6 +73,15 @@ class Routing:
         for expression in self.deciding:
             if any(isinstance(node, ast.Subscript) for node in ast.walk(expression.tree)):
                 self.ordered |= expression.names
+
+    def _note_rule(self, step: str, rule: Expression) -> None:
+        reads = reads_of(rule, self.workflow)
+        kinds = [self.fields[read][0].holds for read in reads if read in self.fields]
+        for read in sorted(read for read in reads if read[0] == step):
+            if "rows" in kinds or ("text" in kinds and len(kinds) > 1):
+                self.unchecked.add(read)
+            else:
+                self.rules[read].append(rule)
 
     @staticmethod
     def expressions(step: model.Step) -> list[Expression]:

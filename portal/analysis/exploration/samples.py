@@ -120,7 +120,7 @@ class Samples:
             return None
         if read[1] == "outcome":
             return "option" if isinstance(step.work, model.Task | model.Child | model.Wait) else None
-        if read not in self.routing.fields or self.routing.rules.get(read):
+        if read not in self.routing.fields or self.routing.rules.get(read) or read in self.routing.unchecked:
             return None
         field, conditions = self.routing.fields[read]
         is_plain = (
@@ -136,6 +136,8 @@ class Samples:
         for read in self.routing.closure(expressions):
             step = self.workflow.steps.get(read[0])
             if not step or isinstance(step.work, model.Call | model.Signal | model.Document):
+                return True
+            if read in self.routing.unchecked:
                 return True
             if read in self.routing.fields and _is_free_form(self.routing.fields[read][0]):
                 return True

@@ -46,9 +46,9 @@ class State:
         """The moves that lead here, with the answers that mattered."""
         given: dict[int, list[str]] = defaultdict(list)
         for (token, *path), value in self.decided.items():
-            if path == [LAPSE]:
-                given[token] += ["timeout"] if value else []
-            elif not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            if self.decided.get((token, LAPSE)):
+                given[token] = ["timeout"]
+            elif path != [LAPSE] and not (isinstance(value, list) and value and isinstance(value[0], dict)):
                 name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
                 given[token].append(value if name == "outcome" and value else f"{name}: {_written(value)}")
         tokens = [state.moved for state in self.trail]

@@ -1,0 +1,244 @@
+from pathlib import Path
+
+import pytest
+
+from portal.analysis.check import check
+from portal.workflow.loader import load_workflow
+from tests.support.memory import workflow
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.yaml"))
+
+# The steps, then the one finding: its line, its step, and how it begins and ends.
+FLAWED = {
+    "no flow leads there": (
+        """
+        ask: {outcomes: [ok]}
+        lost: {}
+        """,
+        (2, "lost", "No flow leads from the start", ""),
+    ),
+    "no answer leads there": (
+        """
+        ask: {form: [{name: n, type: integer, max: 10}], next: [{to: big, when: ask.n > 10}, {to: small, else: true}]}
+        big: {}
+        small: {}
+        """,
+        (2, "big", "No case can reach “big”, whatever the answers.", ""),
+    ),
+    "an outcome with no flow": (
+        """
+        ask: {form: [], next: review}
+        review: {outcomes: [yes, no, maybe],
+          next: [{to: done, when: review.outcome == "yes"}, {to: done, when: review.outcome == "no"}]}
+        done: {}
+        """,
+        (3, "review", "No flow of “review” is taken for the outcome “maybe”.", "ask → review (maybe)."),
+    ),
+    "a timeout with no flow": (
+        """
+        ask: {form: [], next: review}
+        review: {outcomes: [yes], timeouts: [{after: 1d, do: resume}], next: {to: done, when: review.outcome == "yes"}}
+        done: {}
+        """,
+        (2, "review", "It can happen that no flow", "ask → review (timeout)."),
+    ),
+    "a gap between two thresholds": (
+        """
+        ask: {form: [{name: n, type: decimal}], next: [{to: low, when: ask.n < 500}, {to: high, when: ask.n > 500}]}
+        low: {}
+        high: {}
+        """,
+        (1, "ask", "It can happen that no flow", "ask (n: 500)."),
+    ),
+    "a count that some answers put out of reach": (
+        """
+        ask: {form: [{name: far, type: boolean}], next: [a, {to: b, when: ask.far}]}
+        a: {outcomes: [ok], next: both}
+        b: {outcomes: [ok], next: both}
+        both: {join: 2}
+        """,
+        (4, "both", "The join “both” can be left unable to fire.", "ask (far: false) → a."),
+    ),
+    "a loop that multiplies tokens": (
+        """
+        ask: {form: [], next: [review, audit]}
+        review: {outcomes: [ok, again], next: [{to: ask, when: review.outcome == "again"}, {to: done, else: true}]}
+        audit: {outcomes: [ok]}
+        done: {}
+        """,
+        (3, "audit", "A loop multiplies tokens", "review (again) → ask."),
+    ),
+    "a loop that never waits": (
+        """
+        ask: {form: [{name: n, type: integer}], next: turn}
+        turn: {next: [{to: turn, when: ask.n > 3}, {to: done, else: true}]}
+        done: {}
+        """,
+        (2, "turn", "The loop through “turn” can go round for ever", "ask (n: 4)."),
+    ),
+    "an answer from a later step": (
+        """
+        ask: {form: [], next: [{to: review, when: not review.note}]}
+        review: {form: [{name: note}]}
+        """,
+        (1, "ask", "“review” cannot have been answered yet here", ""),
+    ),
+    "an answer from a sibling": (
+        """
+        ask: {form: [], next: [a, b]}
+        a: {form: [{name: note}]}
+        b: {outcomes: [ok], show: [a.note]}
+        """,
+        (3, "b", "“a” cannot have been answered yet here", ""),
+    ),
+    "an address from a step that can be skipped": (
+        """
+        ask: {form: [{name: far, type: boolean}], next: [{to: name, when: ask.far}, {to: sign, else: true}]}
+        name: {form: [{name: boss, type: email}], next: sign}
+        sign: {outcomes: [ok], assign: {email: "{{ name.boss }}"}}
+        """,
+        (3, "sign", "“sign” needs “name.boss”", "ask (far: false)."),
+    ),
+    "branches that merge without a join": (
+        """
+        ask: {form: [], next: [a, b]}
+        a: {outcomes: [ok], next: pay}
+        b: {outcomes: [ok], next: pay}
+        pay: {call: pay}
+        """,
+        (4, "pay", "Parallel branches meet at “pay” without a join", "ask → a → b."),
+    ),
+    "a refusal that leaves its siblings to fire the join": (
+        """
+        ask: {form: [], next: [a, b]}
+        a: {outcomes: [ok, refuse], next: [{to: accepted, when: a.outcome == "ok"},
+          {to: refused, else: true}]}
+        b: {outcomes: [ok], next: accepted}
+        accepted: {join: all}
+        refused: {}
+        """,
+        (3, "a", "This flow leaves for “refused”", "ask → a (refuse)."),
+    ),
+    "a misspelt outcome": (
+        """
+        ask: {outcomes: [approve, reject], next: [{to: done, when: ask.outcome != "aprove"}]}
+        done: {}
+        """,
+        (1, "ask", "“ask.outcome” is never “aprove”", "Did you mean “approve”?"),
+    ),
+    "arithmetic on an optional answer": (
+        """
+        ask: {form: [{name: n, type: integer, required: false}],
+          next: [{to: a, when: ask.n * 2 > 9}, {to: a, else: true}]}
+        a: {}
+        """,
+        (2, "ask", "“ask.n * 2 > 9” failed. null is not a number.", "ask (n: null)."),
+    ),
+}
+
+SOUND = {
+    "a refusal that withdraws": FLAWED["a refusal that leaves its siblings to fire the join"][0].replace(
+        "else: true", "else: true, withdraw: true"
+    ),
+    "a refusal that is meant to leave the others": FLAWED["a refusal that leaves its siblings to fire the join"][
+        0
+    ].replace("else: true", "else: true, withdraw: false"),
+    "a merge that is meant": FLAWED["branches that merge without a join"][0].replace("call:", "join: none, call:"),
+    "a loop that withdraws": FLAWED["a loop that multiplies tokens"][0].replace('"again"', '"again", withdraw: true'),
+    "whole numbers that leave no gap": """
+        ask: {form: [{name: n, type: integer}], next: [{to: pay, when: ask.n <= 4}, {to: pay, when: ask.n >= 5}]}
+        pay: {call: pay}
+        """,
+    "a loop that counts its turns": """
+        ask: {form: [], next: turn}
+        turn: {set: {n: (turn.n or 0) + 1}, next: [{to: turn, when: turn.n < 5}, {to: done, else: true}]}
+        done: {}
+        """,
+    "a vote": """
+        ask: {form: [], next: vote}
+        vote: {for_each: [a, b, c, d, e], outcomes: [yes, no], until: {outcome: yes, count: 3},
+          next: [{to: won, when: sum(r.outcome == "yes" for r in vote) >= 3}, {to: lost, else: true}]}
+        won: {}
+        lost: {}
+        """,
+    "rows that must all differ": """
+        ask: {form: [{name: people, type: group, min: 2, fields: [{name: email, type: email}]}], next: vote,
+          rules: [{check: "all(sum(a.email == b.email for b in ask.people) == 1 for a in ask.people)", message: x}]}
+        vote: {for_each: ask.people, outcomes: [ok]}
+        """,
+}
+
+
+@pytest.mark.parametrize("name", FLAWED)
+def test_a_flaw_is_found_on_its_line_with_the_shortest_way_there(name):
+    steps, (line, step, opening, ending) = FLAWED[name]
+    [problem] = check(workflow(steps)).problems
+    assert (problem.line, problem.step, problem.is_warning) == (line, step, True)
+    assert str(problem.message).startswith(opening)
+    assert str(problem.message).endswith(ending)
+    assert not problem.message.in_language("fr").startswith(opening)
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_workflow_has_no_warning(name):
+    assert [str(problem.message) for problem in check(workflow(SOUND[name])).problems] == []
+
+
+def test_a_join_that_no_answers_can_fire_is_named():
+    steps = FLAWED["a count that some answers put out of reach"][0].replace("join: 2", "join: 3")
+    messages = [str(problem.message) for problem in check(workflow(steps)).problems]
+    assert "The join “both” can never fire, whatever the answers." in messages
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_the_examples_have_no_warning(example):
+    assert [str(problem.message) for problem in check(load_workflow(example.read_bytes())).problems] == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        """
+        ask: {form: [{name: n, type: integer}],
+          next: [{to: rare, when: ask.n * ask.n == 1369}, {to: usual, else: true}]}
+        rare: {}
+        usual: {}
+        """,
+        """
+        ask: {form: [{name: n, type: integer}], rules: [{check: ask.n * ask.n == 1369, message: x}], next: rare}
+        rare: {for_each: "[ask.n]", outcomes: [ok]}
+        """,
+    ],
+)
+def test_a_step_that_the_samples_miss_is_not_called_unreachable(steps):
+    report = check(workflow(steps))
+    assert (report.problems, report.is_complete) == ([], False)
+    assert str(report.notes[0]).startswith("None of the answers tried leads through")
+
+
+def test_at_its_bound_it_says_so_and_claims_nothing_of_what_lies_beyond():
+    chain = "\n".join(f"s{n}: {{outcomes: [ok], next: s{n + 1}}}" for n in range(30)) + "\ns30: {}"
+    report = check(workflow(chain), bound=50)
+    assert (report.problems, report.is_complete) == ([], False)
+    assert "reached its bound" in str(report.notes[0])
+
+
+def review_stages(stages, reviewers):
+    """Parallel reviews in series, each of which can send the case back or refuse it."""
+    lines = ["ask: {form: [{name: amount, type: decimal}], next: s0}", "refused: {}", f"s{stages}: {{join: all}}"]
+    for stage in range(stages):
+        names = [f"r{stage}_{n}" for n in range(reviewers)]
+        flows = [names[0], *(f"{{to: {name}, when: ask.amount > {n}00}}" for n, name in enumerate(names[1:], 1))]
+        lines.append(f"s{stage}: {{{'join: all, ' * bool(stage)}next: [{', '.join(flows)}]}}")
+        lines += [
+            f"{name}: {{outcomes: [ok, back, no], next: [{{to: ask, when: {name}.outcome == 'back', withdraw: true}}, "
+            f"{{to: refused, when: {name}.outcome == 'no', withdraw: true}}, {{to: s{stage + 1}, else: true}}]}}"
+            for name in names
+        ]
+    return workflow("\n".join(lines))
+
+
+@pytest.mark.parametrize(("stages", "reviewers"), [(12, 3), (8, 5), (4, 11)])
+def test_fifty_steps_are_explored_to_the_end_within_the_bound(stages, reviewers):
+    report = check(review_stages(stages, reviewers))
+    assert (report.problems, report.notes) == ([], [])
