@@ -77,7 +77,7 @@ def announce(event: CaseEvent) -> None:
     for function in listeners.get(event.type, ()):
         try:
             function(event)
-        except Exception:
+        except (Exception, SystemExit):
             log.exception("A listener of %s failed on case %s", event.type, event.reference)
 
 

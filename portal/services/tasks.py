@@ -12,7 +12,7 @@ from portal.errors import NotFound, Stale
 from portal.i18n import Message
 from portal.links import Link
 from portal.services.actors import Actor
-from portal.services.commands import AlreadyStarted, Also, Origin, VersionChanged, perform, start_case
+from portal.services.commands import AlreadyStarted, Also, Origin, VersionChanged, nonce_digest, perform, start_case
 from portal.services.sites import Site
 from portal.services.workflows import Published, Version, published, version_by_id
 from portal.store import cases
@@ -184,6 +184,9 @@ def submit(assignment: Assignment, answers: Answers, origin: Origin, also: Also 
 
 def _start(assignment: Assignment, answers: Answers, origin: Origin, also: Also | None) -> Submitted:
     if assignment.closed:
+        # The first click of two may have been in time.
+        if sent := cases.case_by_nonce(assignment.site.id, nonce_digest(assignment.version.workflow_id, origin.nonce)):
+            return _repeat(assignment, sent, START_TOKEN, answers, Closed.ALREADY_SENT)
         raise TaskClosed(assignment.closed)
     initiator = None if assignment.by_applicant else assignment.actor.name
     command = Start(answers, assignment.by_applicant, initiator)
@@ -205,20 +208,36 @@ def _resume(assignment: Assignment, case: StoredCase, token: Token, answers: Ans
         raise TaskClosed(Closed.CHANGED) from None
     except Stale:
         return _repeat(assignment, case, token.number, answers, Closed.ANSWERED)
-    return _submitted(assignment, performed.case, token, performed.changes.created)
+    return _submitted(assignment, performed.case, performed.changes.tokens[token.number], performed.changes.created)
 
 
 def _repeat(assignment: Assignment, case: StoredCase, number: int, answers: Answers, otherwise: Closed) -> Submitted:
     """This caller lost. If they lost to their own double click, that is no error."""
     end_reading()
-    token = cases.token_of(case.id, number)
-    if not token or not token.answer:
-        raise TaskClosed((token_closed(token) or Closed.REASSIGNED) if token else Closed.WITHDRAWN)
+    if not (found := cases.case_and_token(case.tenant_id, case.reference, number)):
+        raise TaskClosed(Closed.WITHDRAWN)
+    case, token = found
+    if assignment.token and assignment.token.generation != token.generation:
+        raise TaskClosed(Closed.REASSIGNED)
+    if not token.answer:
+        raise TaskClosed(token_closed(token) or Closed.REASSIGNED)
     stored = cases.AnswerCache(case.id).one(token.answer).values
     is_same = _comparable({**stored, "item": None}) == _comparable({**answers, "item": None})
-    if not is_same or cases.sender_of(case.id, token.answer) != assignment.actor.sender:
+    if (
+        not is_same
+        or cases.sender_of(case.id, token.answer) != assignment.actor.sender
+        or _has_new_applicant(case, token)
+    ):
         raise TaskClosed(otherwise)
-    return replace(_submitted(assignment, case, token, cases.live_tokens(case.id)), is_repeat=True)
+    # A repeat leads no further than the first click did: not to a later task, nor to one that was reassigned.
+    opened = [each for each in cases.live_tokens(case.id) if (each.parked_at, each.generation) == (token.ended_at, 1)]
+    return replace(_submitted(assignment, case, token, opened), is_repeat=True)
+
+
+def _has_new_applicant(case: StoredCase, token: Token) -> bool:
+    """The address was corrected after this task was answered, so its holder must not be led to the status page."""
+    has_moved_since = case.updated_at != token.ended_at
+    return token.for_applicant and has_moved_since and token.recipients not in ((), (case.applicant,))
 
 
 def _comparable(value: Value) -> Value:

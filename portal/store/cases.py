@@ -60,6 +60,11 @@ def children_of(case_id: int) -> list[StoredCase]:
     return cases_where(CaseRow.parent_id == case_id)
 
 
+def running_children_of(case_id: int, token: int, up_to_generation: int) -> list[StoredCase]:
+    of_token = CaseRow.parent_token == token, CaseRow.parent_generation <= up_to_generation
+    return cases_where(CaseRow.parent_id == case_id, *of_token, CaseRow.ended_at.is_(None))
+
+
 def cases_where(*conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredCase]:
     """Oldest first."""
     return [

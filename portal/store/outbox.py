@@ -21,8 +21,12 @@ _DUE = (
     .order_by(_jobs.c.due_at, _jobs.c.id)
     .limit(20)
 )
+# A hold ends when another worker claims the job, when it is postponed, and when it is settled.
 _WHILE_HELD = update(_jobs).where(
-    _jobs.c.id == bindparam("this_job"), _jobs.c.claims == bindparam("seen_claims"), _jobs.c.due_at.is_not(None)
+    _jobs.c.id == bindparam("this_job"),
+    _jobs.c.claims == bindparam("seen_claims"),
+    _jobs.c.failures == bindparam("seen_failures"),
+    _jobs.c.due_at.is_not(None),
 )
 _WHILE_DUE = _WHILE_HELD.where(_jobs.c.due_at <= bindparam("now"))
 
@@ -88,14 +92,18 @@ def due_jobs(lane: Lane, now: datetime) -> list[Job]:
     return [_job_from(row) for row in execute(_DUE, {"lane": lane.value, "now": now})]
 
 
+def _as_seen(job: Job) -> dict[str, int]:
+    return {"this_job": job.id, "seen_claims": job.claims, "seen_failures": job.failures}
+
+
 def claim(job: Job, now: datetime, lease_end: datetime) -> Job | None:
     """The job, now held by this caller alone; None if another came first."""
-    change = {"this_job": job.id, "seen_claims": job.claims, "now": now, "claims": job.claims + 1, "due_at": lease_end}
+    change = {**_as_seen(job), "now": now, "claims": job.claims + 1, "due_at": lease_end}
     return replace(job, claims=job.claims + 1) if execute(_WHILE_DUE, change).rowcount else None
 
 
 def _change_while_held(job: Job, **columns: Any) -> bool:
-    return bool(execute(_WHILE_HELD, {"this_job": job.id, "seen_claims": job.claims, **columns}).rowcount)
+    return bool(execute(_WHILE_HELD, {**_as_seen(job), **columns}).rowcount)
 
 
 def extend_lease(job: Job, lease_end: datetime) -> bool:

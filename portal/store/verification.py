@@ -29,7 +29,7 @@ def flaw_in(keyring: Keyring, history: History) -> Message | None:
         return Message("The end of the trail is missing or was replaced.")
     if case.signed_head != chain.head_signature(keyring, vars(case), like=case.signed_head):
         return Message("The case’s own record was altered.")
-    return _flaw_in_personal_values(history) or _flaw_in_status(history)
+    return _flaw_in_personal_values(history) or _flaw_in_tokens(history) or _flaw_in_status(history)
 
 
 def _flaw_in_personal_values(history: History) -> Message | None:
@@ -48,6 +48,18 @@ def _flaw_in_personal_values(history: History) -> Message | None:
                 return Message("The answers of “%(step)s” were altered or removed.", step=data.get("step", row.type))
     if answers:
         return Message("The answers of “%(step)s” are not in the trail.", step=next(iter(answers.values())).step)
+    return None
+
+
+def _flaw_in_tokens(history: History) -> Message | None:
+    """A token says which answer stands for its step, so changing that would hide one or bring an old one back."""
+    signed = (json.loads(row.data) for row in history.event_rows)
+    written = {data["token"]: (data["step"], data["answer"]) for data in signed if data.keys() >= {"token", "answer"}}
+    standing = {row.number: (row.step, row.answer) for row in history.token_rows if row.answer}
+    for number in sorted(written.keys() | standing.keys()):
+        step, _ = written.get(number) or standing[number]
+        if number not in written or number not in standing or written[number][1] != standing[number][1]:
+            return Message("The answers of “%(step)s” were altered or removed.", step=step)
     return None
 
 

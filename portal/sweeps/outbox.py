@@ -6,11 +6,13 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cache, partial
 
+from sqlalchemy.exc import OperationalError
+
 from portal import current
 from portal.delivery.failures import DeliveryError
 from portal.delivery.smtp import SmtpConnection
 from portal.discovery import import_all
-from portal.errors import NotFound, Stale
+from portal.errors import NotFound, Stale, Unavailable
 from portal.i18n import Message
 from portal.services import mailing
 from portal.services.commands import perform
@@ -28,6 +30,8 @@ LONGEST_RETRY_SECONDS = 3600
 ATTEMPTS = 80
 # A job that keeps killing its worker is given up too.
 TAKEOVERS = 10
+# A fault in Portal or in a site's template does not pass with time: after about a minute it becomes an incident.
+ATTEMPTS_AFTER_A_FAULT = 5
 
 
 def drain(lane: Lane, should_stop: Callable[[], bool] = lambda: False) -> int:
@@ -96,7 +100,15 @@ def _attempt(job: Job, smtp: SmtpConnection | None) -> Result | DeliveryError:
         return error
     except Exception as error:
         log.exception("Job %s (%s) failed unexpectedly", job.id, job.kind)
-        return DeliveryError(Message("An unexpected error occurred (%(error)s).", error=type(error).__name__))
+        may_pass = isinstance(error, Unavailable | OperationalError | OSError)
+        is_hopeless = not may_pass and job.failures + 1 >= ATTEMPTS_AFTER_A_FAULT and bool(_telling_case(job))
+        unexpected = Message("An unexpected error occurred (%(error)s).", error=type(error).__name__)
+        return DeliveryError(unexpected, is_permanent=is_hopeless)
+
+
+def _telling_case(job: Job) -> GivingUp | None:
+    kind = mailing.letters().get(job.kind) if job.lane is Lane.MAIL else _job_kinds().get(job.kind)
+    return kind.give_up if kind else None
 
 
 def _give_up(job: Job, reason: Message) -> None:
@@ -104,9 +116,7 @@ def _give_up(job: Job, reason: Message) -> None:
         if not outbox.settle(job, Result.FAILED, current.now(), reason):
             raise Stale(Message("Another worker has taken this over."))
 
-    kind = (mailing.letters() if job.lane is Lane.MAIL else _job_kinds()).get(job.kind)
-    tell_case: GivingUp | None = getattr(kind, "give_up", None)
-    if job.case_id and tell_case and (command := tell_case(job, reason)):
+    if job.case_id and (tell_case := _telling_case(job)) and (command := tell_case(job, reason)):
         with suppress(Stale, NotFound):
             perform(job.case_id, command, also=settle)
             return

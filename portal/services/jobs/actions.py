@@ -25,15 +25,15 @@ def awaiting(work: Job) -> tuple[StoredCase, Token] | None:
     """The job's case and token, if the token still waits for it."""
     case = cases.case_by_id(work.case_id or 0)
     token = cases.token_of(case.id, work.token or 0) if case else None
-    if (
-        not case
-        or not token
-        or token.phase is not Phase.WORK
-        or token.state not in (TokenState.ACTIVE, TokenState.PARKED)
-    ):
+    if not case or not token:
         return None
-    is_for_timeout = work.payload.get("timeout") is not None
-    return (case, token) if is_for_timeout or token.generation == work.payload["generation"] else None
+    is_working = token.phase is Phase.WORK and token.state in (TokenState.ACTIVE, TokenState.PARKED)
+    if work.payload.get("timeout") is None:
+        is_wanted = is_working and token.generation == work.payload["generation"]
+    else:
+        # A timeout that has fired gets its first try, even if the next one has ended the task in the same sweep.
+        is_wanted = is_working or (not work.failures and token.state is not TokenState.WITHDRAWN)
+    return (case, token) if is_wanted else None
 
 
 def give_up(work: Job, reason: Message) -> GiveUp:
@@ -70,7 +70,7 @@ def call_action(work: Job) -> Result:
     end_reading()
     try:
         result = plugins.actions[name](plugins.ActionContext(case.reference, answers, work.payload["key"], token.item))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # Its words may quote an answer, so they go to the incident and not to the log.
         log.warning("The action %s raised %s on case %s", name, type(error).__name__, case.reference)
         cause = values.storable(f"{type(error).__name__}: {error}"[:500])

@@ -31,6 +31,8 @@ def start_child(work: Job) -> Result:
             version = published(site, work.payload["workflow"]).version
         except NotFound as error:
             raise DeliveryError(error.message, is_permanent=True) from None
+        # An earlier try may have started a child, and then have been given up.
+        _cancel_children(work, up_to=token.generation - 1)
         origin = Origin(f"child:{parent.id}:{token.number}:{work.id}", parent.language, parent=found)
         with suppress(AlreadyStarted):
             start_case(site, version, Start(work.payload["answers"], False, parent.applicant), origin, PORTAL)
@@ -41,11 +43,14 @@ def start_child(work: Job) -> Result:
 
 @job("cancel_child")
 def cancel_child(work: Job) -> Result:
-    for child in cases.children_of(work.case_id or 0):
-        if (child.parent_token, child.parent_generation) == (work.token, work.payload["generation"]):
-            with suppress(Stale, NotFound):
-                perform(child.id, Cancel())
+    _cancel_children(work, up_to=work.payload["generation"])
     return Result.DONE
+
+
+def _cancel_children(work: Job, up_to: int) -> None:
+    for child in cases.running_children_of(work.case_id or 0, work.token or 0, up_to):
+        with suppress(Stale, NotFound):
+            perform(child.id, Cancel())
 
 
 @job("report_to_parent")
