@@ -263,12 +263,13 @@ SERVERS = {server.name: server for server in (PostgreSQL, MariaDB)}
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "every_database: run on SQLite, PostgreSQL and MariaDB")
+    config.addinivalue_line("markers", "every_database(but=None): run on SQLite, PostgreSQL and MariaDB")
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("every_database"):
-        metafunc.parametrize("database_name", ["sqlite", *SERVERS])
+    if marker := metafunc.definition.get_closest_marker("every_database"):
+        names = [name for name in ("sqlite", *SERVERS) if name != marker.kwargs.get("but")]
+        metafunc.parametrize("database_name", names)
 
 
 @pytest.fixture(scope="session")
