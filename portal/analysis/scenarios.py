@@ -39,14 +39,14 @@ def run_scenarios(workflow: Workflow, calendar: Calendar | None = None) -> list[
         with problems.gathering():
             keys = node.keys(SCENARIO_KEYS)
             name = keys["name"].string()
-            case = _set_up(workflow, keys, calendar or Calendar())
+            case = set_up(workflow, keys, calendar or Calendar())
             _run(case, keys["moves"], room)
         room -= _size(case) if case else 0
         results.append(Result(name, node.line, list(problems)))
     return results
 
 
-def _set_up(workflow: Workflow, keys: Keys, site: Calendar) -> MemoryCase:
+def set_up(workflow: Workflow, keys: Keys, site: Calendar) -> MemoryCase:
     time_zone = keys.optional("time_zone", _read_time_zone) or site.time_zone
     calendar = Calendar(time_zone, keys.optional("holidays", _read_country) or site.country)
     if now := keys.optional("now", read_moment):

@@ -147,7 +147,7 @@ class ReportUnreachable(Command):
 
     def apply(self, run: Run) -> None:
         token = open_task(run, self.token, self.generation)
-        known = [incident.message for incident in run.open_incidents() if incident.token == token.number]
+        known = [incident.message for incident in run.incidents_of(token.number)]
         if str(self.reason) not in map(str, known):
             run.report(token, Trouble.NOBODY, self.reason)
 
@@ -195,10 +195,12 @@ class ClaimDeadline(Command):
 
 @dataclass(frozen=True)
 class Recover(Command):
-    """Makes no move of its own: joins are asked again, and a case with no live token completes."""
+    """Each for_each counts its items again, joins are asked again, and a case with no live token completes."""
 
     def apply(self, run: Run) -> None:
-        pass
+        for fan in run.branches():
+            if fan.is_fan and fan.state is TokenState.WAITING:
+                run.queue(run.update(fan, remaining=sum(item.is_live for item in run.items(fan))), Phase.GATHER)
 
 
 @dataclass(frozen=True)

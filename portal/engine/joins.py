@@ -46,7 +46,7 @@ def ask_all(run: Run) -> bool:
     waiting = {
         (token.step, cohort_number(run.workflow, token, token.step)): token
         for token in run.branches()
-        if token.phase is Phase.JOIN
+        if token.phase is Phase.JOIN and token.step in run.workflow.steps
     }
     cohorts = [cohort_of(run, token) for token in waiting.values()]
     for cohort in cohorts:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from portal.engine import fans, joins, movement, people, timers
-from portal.engine.changes import Event, Invite, RunAction
+from portal.engine.changes import Event, Invite, RunAction, SendReceipt
 from portal.engine.commands import ClaimDeadline, Command, note_applicant, open_task
 from portal.engine.run import Run
 from portal.engine.state import CaseState, Incident, Phase, Token, TokenState, Trouble
@@ -46,7 +46,7 @@ class Resolve(Command):
         if not chosen:
             raise Stale(Message("There is no open incident to resolve: someone may have done it already."))
         for incident in chosen:
-            if incident not in run.open_incidents():
+            if incident not in run.incidents_of(incident.token):
                 continue
             token = run[incident.token]
             run.close_incident(incident)
@@ -91,6 +91,7 @@ def _skip(run: Run, token: Token, incident: Incident) -> None:
     elif run.step(token).for_each and not token.fan:
         fans.go_on(run, token)
     else:
+        run.abandon_child(token)
         # An empty answer hides what an earlier round gave, which would otherwise pass for this round's.
         run.queue(run.write(token, {}, "step.skipped"), Phase.LEAVE)
 
@@ -146,8 +147,9 @@ class Reassign(Command):
             raise Refusal(Message("Give either a role, or from 1 to %(limit)s addresses.", limit=limits.RECIPIENTS))
         run.record("task.reassigned", token, {"from": list(token.recipients), "to": list(addresses)}, role=self.role)
         stays_with_applicant = token.for_applicant and len(addresses) == 1
-        if stays_with_applicant:
+        if stays_with_applicant and addresses[0] != run.case.applicant:
             run.case = replace(run.case, applicant=addresses[0])
+            run.effects.append(SendReceipt(token.number))
         people.hand_over(run, token, addresses, self.role, stays_with_applicant)
 
 

@@ -1,8 +1,9 @@
 """One command's working copy of a case. It remembers what changed and decides nothing."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from portal.durations import Calendar
@@ -128,13 +129,24 @@ class Run:
         self.events.append(Event(event, {"step": token.step, "token": token.number, **data}, personal or {}))
 
     def open_incidents(self) -> list[Incident]:
-        every = (*self._snapshot.open_incidents(), *self._opened.values())
-        return [incident for incident in every if incident.number not in self._closed]
+        return sorted((each for found in self._open.values() for each in found), key=lambda each: each.number)
+
+    def incidents_of(self, token: int) -> list[Incident]:
+        return list(self._open[token])
+
+    @cached_property
+    def _open(self) -> dict[int, list[Incident]]:
+        """By token, and read only by the few commands that meet an incident."""
+        found = defaultdict(list)
+        for incident in self._snapshot.open_incidents():
+            found[incident.token].append(incident)
+        return found
 
     def report(self, token: Token, trouble: Trouble, message: Message, timeout: int | None = None) -> None:
         """Open an incident and leave the token as it is."""
         incident = Incident(self.next_number(), token.number, token.step, trouble, message, timeout)
         self._opened[incident.number] = incident
+        self._open[token.number].append(incident)
         self.update(token, has_incident=True)
         self.record("incident.opened", token, incident=incident.number, trouble=trouble.value)
 
@@ -144,12 +156,12 @@ class Run:
 
     def close_incident(self, incident: Incident) -> None:
         self._closed.append(incident.number)
-        others = any(other.token == incident.token for other in self.open_incidents())
-        self.update(self[incident.token], has_incident=others)
+        self._open[incident.token].remove(incident)
+        self.update(self[incident.token], has_incident=bool(self._open[incident.token]))
 
     def close_incidents(self, token: Token, trouble: Trouble | None = None) -> None:
-        for incident in self.open_incidents() if self[token.number].has_incident else ():
-            if incident.token == token.number and trouble in (None, incident.trouble):
+        for incident in self.incidents_of(token.number) if self[token.number].has_incident else ():
+            if trouble in (None, incident.trouble):
                 self.close_incident(incident)
 
     def changes(self) -> Changes:
