@@ -133,6 +133,17 @@ function checkSize({ target }) {
   target.before(make("p", { class: "error too-large", role: "alert" }, target.dataset.tooLarge));
 }
 
+// Changing language takes along what has been typed.
+
+function switchLanguage(event) {
+  const link = event.target.closest("header a[hreflang]");
+  const form = document.querySelector(FORM);
+  if (!link || !form) return;
+  event.preventDefault();
+  form.appendChild(make("button", { hidden: "", name: "_do", value: "refresh", formaction: link.href })).click();
+}
+
+document.addEventListener("click", switchLanguage);
 document.addEventListener("input", refreshSoon);
 document.addEventListener("change", checkSize);
 all("select[data-type-ahead]").forEach(addTypeAhead);

@@ -1,5 +1,6 @@
 """The files of a form being filled in, and the checks that one must pass: size, extension, content."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -8,12 +9,15 @@ from typing import IO
 
 from werkzeug.datastructures import FileStorage, MultiDict
 
+from portal.errors import Unavailable
 from portal.forms import limits
 from portal.forms.reading import Mistake
 from portal.forms.reading.texts import clean_line
 from portal.forms.showing import format_size
 from portal.i18n import Message
 from portal.workflow.values import File
+
+log = logging.getLogger(__name__)
 
 _ZIP, _OLD_OFFICE = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0"
 # Phones and messaging apps rename pictures freely, so any picture may bear any picture's extension.
@@ -43,11 +47,16 @@ class Attachments:
 
     def take(self, upload: FileStorage, accept: tuple[str, ...], max_size: int) -> File:
         name, stream = _file_name(upload.filename or ""), upload.stream
-        size = stream.seek(0, os.SEEK_END)
-        stream.seek(0)
-        _check(name, size, stream.read(2048), accept, max_size)
-        stream.seek(0)
-        return self.keep(stream, name, size)
+        try:
+            size = stream.seek(0, os.SEEK_END)
+            stream.seek(0)
+            _check(name, size, stream.read(2048), accept, max_size)
+            stream.seek(0)
+            return self.keep(stream, name, size)
+        except (OSError, Unavailable) as error:
+            log.error("An upload could not be stored: %s", error)
+            failure = Message("“%(name)s” could not be stored, through no fault of yours. Try again later.", name=name)
+            raise Unavailable(failure) from error
 
 
 def extensions(accept: tuple[str, ...]) -> list[str]:

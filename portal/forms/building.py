@@ -36,7 +36,7 @@ class StepForm(Questions):
     scope: Scope
     answers: Answers
     summary: list[Problem]
-    # The index of the one page to draw. None draws them all, and `len(questions)` none.
+    # The index of the one page to draw. None draws them all, and one past the last draws none.
     page: int | None = None
 
     def start(self, step: Step, scope: Scope, initial: Answers) -> None:
@@ -51,7 +51,7 @@ class StepForm(Questions):
 
     def validate(self, extra_validators: Any = None, *, page: int | None = None) -> bool:
         """Check the whole form and its outcome, or one page of it."""
-        asked = list(self.walk() if page is None else self.questions[page].walk())
+        asked = list(self.questions[page].walk() if page is not None and self.has_pages else self.walk())
         loose = [problem for rule in self._rules(page) for problem in self._apply(rule)]
         self.report(asked)
         self.summary += loose
@@ -61,14 +61,17 @@ class StepForm(Questions):
 
     def report(self, questions: Iterable[Question]) -> None:
         failed = [each for each in questions if each.mistake and not each.validate(self)]
-        rows = self._row_titles() if failed else {}
+        rows = self.row_titles() if failed else {}
         self.summary = [
             Problem(each.name, each.errors[0], rows.get(each.name, "") + each.title, each.first_input)
             for each in failed
         ]
 
-    def report_refused_files(self) -> None:
-        self.report(each for each in self.walk() if isinstance(each, Files) and each.refusal)
+    def report_refused_files(self, but_on_page: int | None = None) -> None:
+        """With `but_on_page`, nothing is reported if they are all on that page, which is about to be checked whole."""
+        refused = [each for each in self.walk() if isinstance(each, Files) and each.refusal]
+        if any((self.page_of(each.name) or 0) != but_on_page for each in refused):
+            self.report(refused)
 
     def ask_unseen(self, names: Iterable[str]) -> None:
         """Without a script, a question that an answer brings up is first seen after sending: nobody may miss it."""
@@ -102,6 +105,10 @@ class StepForm(Questions):
     def is_being_edited(self) -> bool:
         """A button such as "Add" was pressed: the form is drawn again, not sent."""
         return self.filling.command.partition(":")[0] in _EDITS
+
+    @property
+    def takes_files(self) -> bool:
+        return _takes_files(self.step.task.form if self.step.task else ())
 
     @property
     def is_live(self) -> bool:
@@ -144,7 +151,7 @@ class StepForm(Questions):
                 first = next((shown[name] for name in shown if name in named), None)
                 yield Problem(first.name if first else "", message, anchor=first.first_input if first else "")
 
-    def _row_titles(self) -> dict[str, str]:
+    def row_titles(self) -> dict[str, str]:
         groups = (each for each in self.walk() if isinstance(each, Group))
         titles = ((row, group.row_title(row)) for group in groups for row in group.rows)
         return {each.name: f"{title}, " for row, title in titles for each in row.questions.walk()}
@@ -191,6 +198,11 @@ def _own_fields(expression: Expression, step: str) -> set[str]:
         for node in ast.walk(expression.tree)
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == step
     }
+
+
+@lru_cache(maxsize=4096)
+def _takes_files(fields: tuple[Field, ...]) -> bool:
+    return any(each.type == "file" or _takes_files(each.fields) for each in fields)
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,8 @@
 """Keeps what someone has typed and not yet sent, and mails them the way back to it."""
 
 import hashlib
-from dataclasses import replace
+import hmac
+from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -30,12 +31,24 @@ def owner_of(assignment: Assignment, nonce: str) -> str:
 
     It is a digest, so that reading the database does not let anyone post as that person.
     """
-    case, token = assignment.case, assignment.token
+    case, token, named = assignment.case, assignment.token, nonce.partition(".")[0]
+    if not token and "." in nonce and hmac.compare_digest(nonce.encode(), _sealed(assignment, named).encode()):
+        return named
     if case and token:
         filling = f"task:{case.id}:{token.number}:{token.generation}:{assignment.actor.sender}"
     else:
         filling = f"start:{assignment.version.workflow_id}:{nonce}"
     return hashlib.sha256(filling.encode()).hexdigest()[:40]
+
+
+def nonce_of(assignment: Assignment, draft: Draft) -> str:
+    """For a page drawn from a draft: it stands for the nonce of the page that was saved, which is not stored."""
+    return _sealed(assignment, draft.owner)
+
+
+def _sealed(assignment: Assignment, owner: str) -> str:
+    seal = current.settings().keyring.sign("draft owner", f"{assignment.version.workflow_id}:{owner}".encode())
+    return f"{owner}.{seal[:16].hex()}"
 
 
 def draft_of_owner(site: Site, owner: str) -> Draft | None:
@@ -53,10 +66,10 @@ def _unexpired(draft: Draft | None) -> Draft | None:
 
 def deadline_of(draft: Draft) -> datetime:
     """When it can no longer be sent. A form's closing does not stop the tasks of cases that have started."""
-    if closes := None if draft.token else version_by_id(draft.version_id).workflow.closes:
-        zone = closes.tzinfo or site_by_id(draft.tenant_id).calendar.zone
-        return min(closes.replace(tzinfo=zone), draft.expires_at.astimezone(zone))
-    return draft.expires_at
+    closes = None if draft.token else version_by_id(draft.version_id).workflow.closes
+    zone = (closes and closes.tzinfo) or site_by_id(draft.tenant_id).calendar.zone
+    expires = draft.expires_at.astimezone(zone)
+    return min(closes.replace(tzinfo=zone), expires) if closes else expires
 
 
 def save(
@@ -121,14 +134,13 @@ def _reminder_time(draft: Draft) -> datetime | None:
 def _mail(letter: str, draft: Draft, task_link: Link | None = None) -> None:
     assert draft.email
     # Saving never gives a task's link a longer life.
-    link = task_link and [task_link.subject, task_link.expires, task_link.token, task_link.recipient]
     details = {
         "draft": draft.id,
-        "generation": task_link.generation if task_link else draft.generation,
+        "generation": draft.generation,
         "version": draft.version_id,
         "expires": draft.expires_at,
         "deadline": deadline_of(draft),
-        "task": link,
+        "task": task_link and list(astuple(task_link)[1:]),
     }
     job = outbox.mail_job(letter, draft.tenant_id, draft.email, draft.language, draft.case_id, draft.token, **details)
     outbox.queue([job])

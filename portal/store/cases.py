@@ -1,9 +1,9 @@
 """Locks and reads one case."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select, update
 
 from portal.engine.state import Answer, Case, Incident, Token
 from portal.store.database import execute, table
@@ -102,6 +102,11 @@ def live_tokens(case_id: int) -> list[Token]:
 
 def tokens_on_step(case_id: int, step: str, after: int = 0) -> list[Token]:
     return tokens_where(case_id, TokenRow.step == step, TokenRow.number > after)
+
+
+def tokens_of_visits(case_id: int, visits: Collection[int]) -> list[Token]:
+    """These tokens, and the items of those that are a for_each."""
+    return tokens_where(case_id, or_(TokenRow.number.in_(visits), TokenRow.fan.in_(visits)))
 
 
 def sender_of(case_id: int, answer: int) -> str | None:

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, and_, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
 
 from portal.store.database import execute, table
-from portal.store.models.drafts import UploadRow
+from portal.store.models.drafts import DraftRow, UploadRow
 from portal.workflow.values import File
 
 _uploads = table(UploadRow)
@@ -32,12 +32,17 @@ def add(tenant_id: int, owner: str, file: File, expires_at: datetime) -> None:
 
 
 def files_of(tenant_id: int, owner: str, now: datetime) -> list[File]:
-    return [File(*row) for row in execute(_FILES.filter_by(tenant_id=tenant_id, owner=owner).where(_is_kept(now)))]
+    draft_is_live = exists().where(DraftRow.id == UploadRow.draft_id, DraftRow.expires_at > now)
+    can_be_attached = or_(UploadRow.case_id.is_not(None), UploadRow.expires_at > now, draft_is_live)
+    return [
+        File(row.file_key, row.name, row.size)
+        for row in execute(_FILES.filter_by(tenant_id=tenant_id, owner=owner).where(can_be_attached))
+    ]
 
 
 def unsent_file(tenant_id: int, key: str, now: datetime) -> File | None:
     row = execute(_FILES.filter_by(tenant_id=tenant_id, file_key=key, case_id=None).where(_is_kept(now))).first()
-    return File(*row) if row else None
+    return File(row.file_key, row.name, row.size) if row else None
 
 
 def hold_for_case(tenant_id: int, case_id: int, files: Iterable[File]) -> None:

@@ -16,7 +16,7 @@ class Files(Question):
     missing = Message("Choose a file.")
     files: list[File]
     # About a file that was just sent, so it is said at once, even if the form was not being submitted.
-    refusal: Message | None = None
+    refusal: Refusal | None = None
 
     def load(self, initial: Answers) -> None:
         if self.typed is None:
@@ -30,7 +30,7 @@ class Files(Question):
                 self.filling.focus = self.id
         self.files = [attachments.known[key] for key in keys if key in attachments.known]
         if len(self.files) < len(keys):
-            self.refusal = Message("A file that you added is no longer kept. Add it again.")
+            self.refusal = Mistake(Message("A file that you added is no longer kept. Add it again."))
         if self.filling.command == f"upload:{self.name}":
             self.filling.focus = self.id
         if self.is_shown:
@@ -44,11 +44,11 @@ class Files(Question):
                 file = self.filling.attachments.take(upload, self.spec.accept, self.max_size)
                 self.files = [*self.files, file] if self.spec.multiple else [file]
             except Refusal as refusal:
-                self.refusal = refusal.message
+                self.refusal = refusal
 
     def value(self) -> Value:
         if self.refusal:
-            raise Mistake(self.refusal)
+            raise Mistake(self.refusal.message)
         if len(self.files) > self.most:
             raise Mistake(self._too_many())
         if not self.files:

@@ -1,12 +1,14 @@
-"""A workflow's start form, and a task reached by its link."""
+"""A workflow's start form, a saved draft of it, and a task reached by its link."""
 
-from flask import Blueprint, redirect, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from portal.links import Purpose
-from portal.services import tasks
+from portal.services import drafts, tasks
 from portal.services.actors import Actor
 from portal.services.case_links import read_link
+from portal.services.workflows import version_by_id
+from portal.store.drafts import Draft
 from portal.web import access
 from portal.web.answering import answer
 from portal.web.session import current_staff
@@ -19,12 +21,30 @@ blueprint = Blueprint("tasks", __name__)
 @access.anyone
 @access.checks_csrf_itself
 def start(key: str) -> ResponseReturnValue:
+    return _start(key)
+
+
+@blueprint.route("/d/<link>", methods=["GET", "POST"])
+@access.link_holder
+@access.checks_csrf_itself
+def draft(link: str) -> ResponseReturnValue:
+    site = current_site()
+    opened = read_link(site, Purpose.DRAFT, link)
+    workflow, saved = version_by_id(opened.token).workflow, drafts.draft_of_link(site, opened)
+    # A page that was open when its draft expired is still a start form, and what is on it can be sent.
+    if request.method == "POST" or (saved and saved.inputs is not None):
+        return _start(workflow.key, saved)
+    return render_template("forms/draft_gone.html", workflow=workflow, was_sent=bool(saved)), 410
+
+
+def _start(key: str, saved: Draft | None = None) -> ResponseReturnValue:
     assignment = tasks.open_start(current_site(), key, Actor("form"))
     if assignment.version.workflow.sign_in:
-        if not (staff := current_staff()):
+        if staff := current_staff():
+            assignment = tasks.open_start(current_site(), key, staff.acting(), applicant=staff.email)
+        elif not assignment.closed:
             return access.sign_in_first()
-        assignment = tasks.open_start(current_site(), key, staff.acting(), applicant=staff.email)
-    return answer(assignment)
+    return answer(assignment, draft=saved)
 
 
 @blueprint.route("/t/<link>", methods=["GET", "POST"])

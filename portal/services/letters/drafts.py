@@ -1,0 +1,91 @@
+"""The mails that lead back to a form that has not been sent."""
+
+from datetime import timedelta
+
+from flask_babel import gettext
+
+from portal.delivery.mail import Mail
+from portal.forms.showing import format_deadline
+from portal.links import Link, Purpose
+from portal.services.mailing import Occasion, letter
+from portal.services.workflows import version_by_id
+from portal.store import drafts
+
+# Each save gives a draft more time, so its link outlives it: the draft's own expiry is the one that counts.
+_SPARE_LIFETIME = timedelta(days=365)
+
+
+def _is_unsent(occasion: Occasion) -> bool:
+    details = occasion.job.payload
+    draft = drafts.by_id(occasion.site.id, details["draft"])
+    return bool(draft and draft.inputs is not None and draft.email == occasion.job.recipient)
+
+
+def _about(occasion: Occasion) -> dict[str, str]:
+    details = occasion.job.payload
+    workflow = version_by_id(details["version"]).workflow
+    zone = (workflow.closes and workflow.closes.tzinfo) or occasion.site.calendar.zone
+    deadline = format_deadline(details["deadline"], zone, occasion.language)
+    return {"title": workflow.title.render(occasion.language), "deadline": deadline}
+
+
+def _address(occasion: Occasion) -> str:
+    details = occasion.job.payload
+    if details["task"]:
+        return occasion.site.link_url(Link(Purpose.TASK, *details["task"]))
+    expires = int((details["expires"] + _SPARE_LIFETIME).timestamp())
+    link = Link(Purpose.DRAFT, details["draft"], expires, token=details["version"], generation=details["generation"])
+    return occasion.site.link_url(link)
+
+
+def _mail(occasion: Occasion, subject: str, first: str, second: str, action: str) -> Mail:
+    warning = gettext("Anyone who has this link can read and send your answers. Do not forward it.")
+    return Mail(subject, (first, second), (action, _address(occasion)), (warning,))
+
+
+@letter("draft", _is_unsent)
+def draft(occasion: Occasion) -> Mail:
+    about = _about(occasion)
+    return _mail(
+        occasion,
+        gettext("Saved, not sent yet: %(title)s", **about),
+        gettext("Your answers to “%(title)s” are saved, but they have not been sent.", **about),
+        gettext("Finish the form and send it by %(deadline)s.", **about),
+        gettext("Go back to the form"),
+    )
+
+
+@letter("task_draft", _is_unsent)
+def task_draft(occasion: Occasion) -> Mail:
+    about = _about(occasion)
+    return _mail(
+        occasion,
+        gettext("Saved, not sent yet: %(title)s", **about),
+        gettext("Your answers to “%(title)s” are saved, but they have not been sent.", **about),
+        gettext("The case is still waiting for them."),
+        gettext("Go back to the form"),
+    )
+
+
+@letter("draft_reminder", _is_unsent)
+def draft_reminder(occasion: Occasion) -> Mail:
+    about = _about(occasion)
+    return _mail(
+        occasion,
+        gettext("Reminder, not sent yet: %(title)s", **about),
+        gettext("Your answers to “%(title)s” are saved, but they have not been sent.", **about),
+        gettext("After %(deadline)s, it will be too late to send them.", **about),
+        gettext("Go back to the form"),
+    )
+
+
+@letter("email_check", _is_unsent)
+def email_check(occasion: Occasion) -> Mail:
+    about = _about(occasion)
+    return _mail(
+        occasion,
+        gettext("Confirm your request: %(title)s", **about),
+        gettext("Your request has not been sent yet. Open the link below and send it by %(deadline)s.", **about),
+        gettext("If you did not fill in this form, ignore this message."),
+        gettext("Confirm my request"),
+    )

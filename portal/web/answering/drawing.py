@@ -1,0 +1,122 @@
+"""The pages that the handler answers with."""
+
+from datetime import datetime
+from typing import Any
+
+from flask import render_template
+from flask_wtf.csrf import generate_csrf
+
+from portal.forms.building import StepForm
+from portal.forms.markdown import escape_markdown, render_markdown
+from portal.forms.paging import Pages
+from portal.forms.questions.containers import Container, Statement
+from portal.forms.questions.files import Files
+from portal.forms.showing import ShownAnswer, format_answer, format_deadline, show_answers
+from portal.i18n import Message
+from portal.services import drafts
+from portal.services.rounds import answers_to_read
+from portal.services.tasks import Closed
+from portal.store.drafts import Draft
+from portal.web.answering.files import own_file_url, shown_file_url
+from portal.web.answering.sitting import Sitting
+from portal.web.errors import status_of
+from portal.web.language import current_language
+from portal.web.tenancy import current_site
+from portal.workflow.evaluation import Scope
+from portal.workflow.text import Text
+
+
+def form_page(
+    sitting: Sitting,
+    pages: Pages,
+    warning: Message | None = None,
+    status: int | None = None,
+    *,
+    draft: Draft | None = None,
+    is_just_saved: bool = False,
+) -> tuple[str, int]:
+    form = pages.form
+    if draft:
+        form.report_refused_files()
+    pages.go_to_problems()
+    page = side_page(
+        sitting.template,
+        sitting,
+        pages,
+        warning=warning,
+        shown=answers_to_read(sitting.assignment, form.filling.language),
+        checked=_answers_by_page(pages) if pages.is_checking else [],
+        draft=draft,
+        deadline=draft and drafts.deadline_of(draft),
+        is_just_saved=is_just_saved,
+        own_file_url=own_file_url,
+        shown_file_url=shown_file_url,
+    )
+    return page, status or _status(form)
+
+
+def side_page(template: str, sitting: Sitting, pages: Pages, **context: Any) -> str:
+    """Any page that carries the form's answers along."""
+    assignment = sitting.assignment
+    return render_template(
+        template,
+        assignment=assignment,
+        workflow=assignment.version.workflow,
+        sitting=sitting,
+        pages=pages,
+        form=pages.form,
+        csrf=generate_csrf(),
+        deadline_text=_deadline_text,
+        guidance=_guidance,
+        **{**sitting.context, **context},
+    )
+
+
+def closed_page(sitting: Sitting, why: Closed, form: StepForm | None) -> tuple[str, int]:
+    typed = _as_typed(form) if form else []
+    context = {**sitting.context, "assignment": sitting.assignment, "why": why, "typed": typed}
+    return render_template("public/closed.html", **context), 410
+
+
+def _deadline_text(at: datetime) -> str:
+    return format_deadline(at, at.tzinfo or current_site().calendar.zone, current_language())
+
+
+def _guidance(written: Text, scope: Scope) -> str:
+    return render_markdown(written.render(current_language(), scope, escape_markdown))
+
+
+def _status(form: StepForm) -> int:
+    if not form.summary:
+        return 200
+    return max(
+        (status_of(each.refusal) for each in form.walk() if isinstance(each, Files) and each.refusal), default=422
+    )
+
+
+def _answers_by_page(pages: Pages) -> list[tuple[str, list[ShownAnswer], set[str]]]:
+    """Each page's title, its answers, and the names of those that can be changed."""
+    form, checked = pages.form, []
+    for page in pages.shown:
+        questions = pages.questions(page)
+        names = {each.name for each in questions}
+        shown = show_answers(form.step, form.answers, form.filling.language, only=names, scope=form.scope)
+        asked = {each.name for each in questions if not isinstance(each, Statement)}
+        checked.append((questions[0].title if form.has_pages else "", shown, asked))
+    return checked
+
+
+def _as_typed(form: StepForm) -> list[ShownAnswer]:
+    """What could not be read is shown too: it is all that its writer has."""
+    language, rows = form.filling.language, form.row_titles()
+    return [
+        ShownAnswer(
+            each.name,
+            rows.get(each.name, "") + each.title,
+            ", ".join(each.raw_data)
+            if each.data is None
+            else format_answer(each.spec, each.data, language, each.scope),
+        )
+        for each in form.walk()
+        if not each.is_blank and not isinstance(each, Container)
+    ]

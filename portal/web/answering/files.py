@@ -1,0 +1,38 @@
+"""The files that a form's page links to: those of the answers that it shows, and those being attached."""
+
+import hmac
+
+from flask import Response, request, session
+
+from portal import current
+from portal.services import uploads
+from portal.services.tasks import Assignment
+from portal.web.downloads import download
+from portal.workflow.values import File, Value
+
+
+def shown_file_url(file: File) -> str:
+    return f"?file={file.key}"
+
+
+def own_file_url(file: File) -> str:
+    """A start form has no link of its own, so the address of an unsent file works only in the browser that has it."""
+    return f"?file={file.key}&proof={_proof(file.key)}"
+
+
+def send_asked_file(assignment: Assignment) -> Response:
+    key, visible = request.args["file"], [assignment.earlier_answers]
+    visible += [_named(values, only) for _, values, only in assignment.shown_answers()]
+    if "csrf_token" in session and hmac.compare_digest(request.args.get("proof", "").encode(), _proof(key).encode()):
+        visible.append({"unsent": uploads.unsent_file(assignment.site, key)})
+    return download(visible, key)
+
+
+def _named(values: Value, only: set[str] | None) -> Value:
+    if isinstance(values, list):
+        return [_named(entry, only) for entry in values]
+    return {name: value for name, value in (values or {}).items() if only is None or name in only}
+
+
+def _proof(key: str) -> str:
+    return current.settings().keyring.sign("unsent file", f"{session['csrf_token']}:{key}".encode())[:12].hex()

@@ -1,0 +1,43 @@
+"""The page that holds a posted form when it cannot be taken, so that it can be sent again. It needs no database."""
+
+from flask import g, render_template, request
+
+from portal.forms.building import StepForm
+from portal.forms.questions.files import Files
+from portal.web.posted import read_posted
+
+
+def is_answering() -> bool:
+    """Whether this request brings the answers to a workflow's form."""
+    return request.method == "POST" and "_nonce" in read_posted()
+
+
+def note_form(form: StepForm) -> None:
+    """From here on, the files that came with the request are stored, and need not be chosen again."""
+    g.posted_form = form
+
+
+def outage_page() -> tuple[str, int]:
+    return _page(is_signed_out=False), 503
+
+
+def signed_out_page() -> tuple[str, int]:
+    return _page(is_signed_out=True), 403
+
+
+def _page(is_signed_out: bool) -> str:
+    form: StepForm | None = g.get("posted_form")
+    asked = [each for each in form.walk() if isinstance(each, Files) and not each.refusal] if form else []
+    stored = dict(entry for each in asked for entry in each.entries())
+    inputs = [entry for entry in read_posted().items(multi=True) if entry[0] not in stored] + list(stored.items())
+    lost = [
+        (name, file.filename)
+        for name, file in request.files.items(multi=True)
+        if file and name not in {each.name for each in asked}
+    ]
+    texts = [
+        text
+        for name, text in inputs
+        if text.strip() and name != "csrf_token" and not name.startswith("_") and not name.endswith((".kept", ".rows"))
+    ]
+    return render_template("forms/interrupted.html", inputs=inputs, lost=lost, texts=texts, is_signed_out=is_signed_out)

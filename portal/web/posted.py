@@ -1,0 +1,90 @@
+"""Reads a posted form within its limits. Files go to disk as they arrive, and a full disk loses no text."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, cast
+
+from flask import abort, request
+from werkzeug.formparser import FormDataParser
+
+from portal import current
+from portal.forms import limits
+from portal.forms.questions.base import Typed
+from portal.services.uploads import max_file_size
+from portal.workflow.fields import Field
+
+_BYTES_IN_MEMORY = 16_384
+
+
+def read_posted(fields: Iterable[Field] | None = None) -> Typed:
+    """Fills `request.form` and `request.files`. Without `fields`, for a form that is not known."""
+    if request.mimetype == "multipart/form-data" and "form" not in vars(request):
+        request.max_content_length = limits.TYPED_BYTES + _room_for_files(fields)
+        body = _Body(request.stream)
+        parser = FormDataParser(body.open_file, max_form_parts=limits.INPUTS)
+        _, request.form, request.files = parser.parse(  # type: ignore[assignment]
+            cast(IO[bytes], body), request.mimetype, request.content_length, request.mimetype_params
+        )
+    if sum(map(len, request.form.listvalues())) > limits.INPUTS:
+        abort(413)
+    return request.form
+
+
+def _room_for_files(fields: Iterable[Field] | None) -> int:
+    """Well above one file's limit, so that a file that is too large gets its error on the form."""
+    usual = limits.FULL_FILES_PER_REQUEST * max_file_size()
+    if fields is None:
+        return usual
+    rooms = (
+        max(usual, 2 * (each.max_size or 0)) if each.type == "file" else _room_for_files(each.fields) for each in fields
+    )
+    return max(rooms, default=0)
+
+
+class _Body:
+    """Counts what does not go into files: that part is held in memory, so it has a limit of its own."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.typed_bytes = stream, 0
+
+    def read(self, size: int) -> bytes:
+        if self.typed_bytes > limits.TYPED_BYTES:
+            abort(413)
+        chunk = self.stream.read(size)
+        self.typed_bytes += len(chunk)
+        return chunk
+
+    def open_file(self, *_: object, **details: object) -> IO[bytes]:
+        return _ArrivingFile(self)
+
+
+class _ArrivingFile(SpooledTemporaryFile[bytes]):
+    """A failure to write is raised only when the file is read, once the rest of the form is in."""
+
+    failure: OSError | None = None
+
+    def __init__(self, body: _Body) -> None:
+        # Not the system's temporary folder, which is often memory.
+        super().__init__(_BYTES_IN_MEMORY, dir=str(current.settings().data_dir))
+        self.body = body
+
+    def write(self, chunk: Any) -> int:
+        self.body.typed_bytes -= len(chunk)
+        if not self.failure:
+            try:
+                super().write(chunk)
+                self.flush()
+            except OSError as error:
+                self.failure = error
+                with suppress(OSError):
+                    self.close()
+        return len(chunk)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return 0 if self.failure else super().seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        if self.failure:
+            raise self.failure
+        return super().read(size)
