@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from flask import Flask
 from flask_babel import Babel, Domain, get_locale
+from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader
 
 from portal import assets, i18n, plugins
 from portal.settings import Settings, read_settings
@@ -30,6 +31,10 @@ def create_bare_app(settings: Settings) -> Flask:
     app = Flask("portal", root_path=str(assets.TEMPLATES.parent), static_folder=assets.STATIC)
     app.extensions["portal.settings"] = settings
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    # A template in the data folder takes the place of ours, which it can still extend as "portal/NAME".
+    ours = FileSystemLoader(assets.TEMPLATES)
+    theirs = FileSystemLoader(settings.data_dir / "templates", encoding="utf-8-sig")
+    app.jinja_loader = ChoiceLoader([theirs, ours, PrefixLoader({"portal": ours})])
     plugins.load(settings.plugins)
     database.connect(app, settings)
     Babel(app, default_locale=settings.language).domain_instance = _Catalogues()

@@ -19,13 +19,17 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Mail:
-    """Plain text throughout: the templates escape it. `action` is a label and the one address to open."""
+    """Plain text throughout: the templates escape it. `action` is a label and the one address to open.
+
+    A mail that lists several has `links` instead.
+    """
 
     subject: str
     paragraphs: tuple[str, ...]
     action: tuple[str, str] | None = None
     footnotes: tuple[str, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    links: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Envelope:
     language: str
     message_id: str
     date: datetime
+    colour: str = ""
+    contact: str = ""
 
 
 def one_line(text: str) -> str:
@@ -52,7 +58,7 @@ def mime_message(mail: Mail, envelope: Envelope) -> EmailMessage:
     message["Date"] = format_datetime(envelope.date)
     message["Message-ID"] = envelope.message_id
     message["Auto-Submitted"] = "auto-generated"
-    context = {"mail": mail, "site_name": envelope.site_name, "language": envelope.language}
+    context = {"mail": mail, "envelope": envelope}
     message.set_content(current_app.jinja_env.get_template("mail/message.txt").render(context))
     message.add_alternative(current_app.jinja_env.get_template("mail/message.html").render(context), subtype="html")
     for file in mail.attachments:

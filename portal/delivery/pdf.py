@@ -9,7 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from portal.assets import TEMPLATES
+from flask import current_app
+
+from portal import current
 from portal.errors import Unavailable
 from portal.i18n import Message
 
@@ -31,7 +33,6 @@ class Sheet:
     language: str
     issuer: str = ""
     footer: str = ""
-    extra_fonts: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _breakable(text: str) -> str:
 
 def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
     if not is_available():
-        raise Unavailable(Message("PDFs need an extra: pip install 'portal[pdf]'."))
+        raise Unavailable(Message("This needs an extra: install “portal[%(extra)s]”.", extra="pdf"))
     import typst
 
     language = sheet.language.split("_")[0]
@@ -115,8 +116,10 @@ def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
         "language": language,
         "blocks": blocks,
     }
-    source = (TEMPLATES / "pdf" / "page.typ").read_bytes()
-    options: dict[str, Any] = {"sys_inputs": {"data": json.dumps(data)}, "font_paths": _fonts(sheet.extra_fonts)}
+    assert current_app.jinja_loader
+    source = current_app.jinja_loader.get_source(current_app.jinja_env, "pdf/page.typ")[0].encode()
+    fonts = _fonts(current.settings().data_dir / "fonts")
+    options: dict[str, Any] = {"sys_inputs": {"data": json.dumps(data)}, "font_paths": fonts}
     try:
         document: bytes = typst.compile(source, pdf_standards="ua-1", **options)
     except typst.TypstError:
@@ -126,7 +129,7 @@ def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
 
 
 @cache
-def _fonts(extra: Path | None) -> "Fonts":
+def _fonts(extra: Path) -> "Fonts":
     import typst
 
-    return typst.Fonts(font_paths=[extra] if extra and extra.is_dir() else [])
+    return typst.Fonts(font_paths=[extra] if extra.is_dir() else [])

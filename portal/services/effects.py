@@ -14,6 +14,8 @@ from portal.workflow.model import Webhook
 
 def jobs_for(before: StoredCase, case: StoredCase, changes: engine.Changes, tokens: dict[int, Token]) -> list[Job]:
     jobs = [job for effect in changes.effects for job in _jobs(effect, case, tokens[effect.token])]
+    made = (event.answer for event in changes.events if event.type == "document.made")
+    jobs.extend(Job("make_document", case.tenant_id, {"answer": answer}, case.id) for answer in made)
     if case.parent_id and before.is_running and not case.is_running:
         jobs.append(Job("report_to_parent", case.tenant_id, case_id=case.id))
     if changes.opened:

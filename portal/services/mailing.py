@@ -12,6 +12,7 @@ from portal.delivery.mail import Envelope, Mail, mime_message
 from portal.delivery.smtp import SmtpConnection
 from portal.discovery import import_all
 from portal.engine.state import Token
+from portal.services.branding import branding_of
 from portal.services.outbox import GivingUp
 from portal.services.sites import Site, site_by_id
 from portal.services.workflows import version_by_id
@@ -101,8 +102,9 @@ def deliver(job: Job, smtp: SmtpConnection | None) -> Result:
     site, queued = occasion.site, job.created_at or current.now()
     # The same on every try, so that a mail sent twice shows once.
     message_id = f"<{job.id}.{queued:%Y%m%d%H%M%S%f}@{urlsplit(site.base_url).hostname}>"
+    sender, look = current.settings().mail_from, branding_of(site)
     envelope = Envelope(
-        site.name, current.settings().mail_from, job.recipient or "", occasion.language, message_id, queued
+        site.name, sender, job.recipient or "", occasion.language, message_id, queued, look.on_light, look.contact
     )
     with force_locale(occasion.language):
         message = mime_message(write(occasion), envelope)

@@ -25,6 +25,7 @@ class Limit:
 STARTS = Limit("starts", 600, timedelta(minutes=10))
 SAVES = Limit("saves", 3000, timedelta(minutes=10))
 MAIL_REQUESTS = Limit("mail requests", 300, timedelta(minutes=10))
+PDFS = Limit("pdfs", 300, timedelta(minutes=10))
 # Per address, so that nobody can use Portal to fill someone else's mailbox.
 MAILS = Limit("mails", 5, timedelta(hours=1))
 RECEIPTS = Limit("receipts", 30, timedelta(hours=1))

@@ -56,6 +56,12 @@ def case_by_nonce(tenant_id: int, nonce: str) -> StoredCase | None:
     return next(iter(cases_where(CaseRow.tenant_id == tenant_id, CaseRow.nonce == nonce)), None)
 
 
+def cases_of_applicant(tenant_id: int, address: str, limit: int) -> list[StoredCase]:
+    """Newest first."""
+    theirs = select(*CASE_COLUMNS).where(CaseRow.applicant == address, CaseRow.tenant_id == tenant_id)
+    return [case_from(row) for row in execute(theirs.order_by(CaseRow.created_at.desc()).limit(limit))]
+
+
 def children_of(case_id: int) -> list[StoredCase]:
     return cases_where(CaseRow.parent_id == case_id)
 

@@ -4,12 +4,13 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, DateTime, Dialect, Index, Integer, String, Text, TypeDecorator, text
+from sqlalchemy import BigInteger, DateTime, Dialect, Index, Integer, LargeBinary, String, Text, TypeDecorator, text
 from sqlalchemy.dialects import mysql
 
 # SQLite numbers rows only through a plain INTEGER key.
 Id = BigInteger().with_variant(Integer, "sqlite")
 LongText = Text().with_variant(mysql.LONGTEXT(), "mysql")
+Bytes = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
 Name = String(64)
 Address = String(254)
 

@@ -1,26 +1,74 @@
-"""Error pages that say what happened and what to do."""
+"""Error pages that say what happened and what to do. They appear even while the database is away."""
 
-from flask import Flask, render_template
+import logging
+from contextlib import suppress
+
+from flask import Flask, Response, g, make_response, render_template
+from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
+from portal import current
+from portal.durations import Calendar
 from portal.errors import NotFound, Refusal, Stale, Unavailable
+from portal.i18n import Message
 from portal.services.rate_limits import TooManyRequests
+from portal.services.sites import Site, last_known_sites
+from portal.services.status import LinkEnded
+from portal.store.database import end_reading
+from portal.web.session import current_staff
+from portal.web.tenancy import current_site
 
-_STATUSES = {NotFound: 404, Stale: 409, TooManyRequests: 429, Unavailable: 503}
+log = logging.getLogger(__name__)
+
+_STATUSES = {NotFound: 404, LinkEnded: 410, Stale: 409, TooManyRequests: 429, Unavailable: 503}
+OUTAGE_RETRY_SECONDS = 30
 
 
 def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refusal_page)
     app.register_error_handler(HTTPException, _http_page)
+    app.register_error_handler(OperationalError, _outage_page)
+    app.register_error_handler(TimeoutError, _outage_page)
 
 
 def status_of(refusal: Refusal) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(refusal, kind)), 422)
 
 
-def _refusal_page(refusal: Refusal) -> tuple[str, int]:
-    return render_template("public/error.html", status=status_of(refusal), reason=refusal.message), status_of(refusal)
+def _refusal_page(refusal: Refusal) -> Response:
+    response = _page(status_of(refusal), refusal.message)
+    if isinstance(refusal, TooManyRequests):
+        response.headers["Retry-After"] = refusal.retry_after
+    return response
 
 
-def _http_page(error: HTTPException) -> tuple[str, int]:
-    return render_template("public/error.html", status=error.code, reason=None), error.code or 500
+def _http_page(error: HTTPException) -> Response:
+    response = _page(error.code or 500)
+    response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return response
+
+
+def _outage_page(error: SQLAlchemyError) -> Response:
+    log.error("The database cannot be used: %s", getattr(error, "orig", error))
+    return _page(503)
+
+
+def _page(status: int, reason: Message | None = None) -> Response:
+    with suppress(SQLAlchemyError):
+        end_reading()  # The transaction may be the very thing that failed.
+    try:
+        current_site()
+        is_staff = status < 500 and bool((member := current_staff()) and member.roles)
+    except (SQLAlchemyError, Refusal):
+        g.site, is_staff = g.get("site") or _stand_in_site(), False
+    layout = "staff/layout.html" if is_staff else "layout.html"
+    response = make_response(render_template("public/error.html", status=status, reason=reason, layout=layout), status)
+    if status == 503:
+        response.headers["Retry-After"] = OUTAGE_RETRY_SECONDS
+    return response
+
+
+def _stand_in_site() -> Site:
+    settings = current.settings()
+    unnamed = Site(0, "", "Portal", None, settings.language, Calendar(settings.time_zone), {}, settings.base_url)
+    return next((site for site in last_known_sites().values() if site.is_default), unnamed)

@@ -11,7 +11,7 @@ from werkzeug.routing import IntegerConverter
 
 import portal.web
 from portal import current
-from portal.web import access, errors, language, observation, templating, tenancy
+from portal.web import access, errors, language, observation, static_files, templating, tenancy
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -49,7 +49,7 @@ def install(app: Flask) -> None:
     )
     app.url_map.converters["int"] = BoundedInteger
     CSRFProtect(app)
-    for part in (observation, tenancy, language, templating, errors):
+    for part in (observation, tenancy, language, templating, static_files, errors):
         part.install(app)
     app.before_request(_refuse_unstorable_address)
     app.before_request(access.enforce)

@@ -6,9 +6,14 @@ from typing import Any
 
 from babel import dates
 from flask import Flask
+from markupsafe import Markup
 
+from portal.forms.markdown import escape_markdown, render_markdown
 from portal.i18n import Message, pick
-from portal.web.language import current_language, language_choices
+from portal.services.branding import branding_of
+from portal.services.closed_forms import ClosedForm
+from portal.services.moments import spell_moment
+from portal.web.language import current_language, language_choices, text_direction
 from portal.web.menu import staff_menu
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
@@ -19,11 +24,15 @@ from portal.workflow.text import Text, reading_locale
 def install(app: Flask) -> None:
     app.context_processor(_context)
     app.jinja_env.globals.update(language_choices=language_choices, current_staff=current_staff, staff_menu=staff_menu)
-    app.jinja_env.filters.update(moment=moment, day=day, text=text, message=message)
+    app.jinja_env.globals.update(closed_form=ClosedForm)
+    app.jinja_env.filters.update(
+        moment=moment, deadline=deadline, markdown=markdown, day=day, text=text, message=message
+    )
 
 
 def _context() -> dict[str, Any]:
-    return {"site": current_site(), "language": current_language()}
+    site, language = current_site(), current_language()
+    return {"site": site, "branding": branding_of(site), "language": language, "direction": text_direction(language)}
 
 
 def moment(at: datetime | None) -> str:
@@ -32,6 +41,17 @@ def moment(at: datetime | None) -> str:
         return ""
     local, locale = at.astimezone(current_site().calendar.zone), reading_locale(current_language())
     return f"{dates.format_date(local, 'medium', locale)}, {local:%H:%M}"
+
+
+def deadline(at: datetime) -> str:
+    """A date and time with its zone."""
+    return spell_moment(at, current_site().calendar.zone, current_language())
+
+
+def markdown(written: Text | str | None, scope: Scope | None = None) -> Markup:
+    if isinstance(written, Text):
+        written = written.render(current_language(), scope, escape_markdown)
+    return render_markdown(written or "")
 
 
 def day(at: date | None) -> str:

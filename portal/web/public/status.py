@@ -1,12 +1,23 @@
 """The confirmation after sending, and the applicant's status page."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
+from portal.errors import NotFound
+from portal.i18n import Message
 from portal.links import Purpose
-from portal.services.case_links import read_link
-from portal.services.status import case_of_link
-from portal.store.history import history
+from portal.services import status
+from portal.services.case_links import read_link, status_link
+from portal.services.rate_limits import PDFS
+from portal.services.receipts import can_make_pdfs, receipt_pdf
+from portal.services.status import LinkEnded, Overview, case_of_link
+from portal.services.tasks import START_TOKEN
 from portal.web import access
+from portal.web.abuse import limit_client
+from portal.web.documents import send_attachment, send_document
+from portal.web.downloads import download
+from portal.web.language import current_language
+from portal.web.session import current_staff
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("status", __name__)
@@ -15,12 +26,64 @@ blueprint = Blueprint("status", __name__)
 @blueprint.get("/c/<link>")
 @access.link_holder
 def confirmation(link: str) -> str:
-    case = case_of_link(current_site(), read_link(current_site(), Purpose.CONFIRMATION, link))
-    return render_template("public/confirmation.html", case=case)
+    site, language = current_site(), current_language()
+    signed = read_link(site, Purpose.CONFIRMATION, link)
+    case = case_of_link(site, signed)
+    return render_template(
+        "public/confirmation.html",
+        overview=Overview(site, case, language),
+        is_start=signed.token == START_TOKEN,
+        words=status.confirmation_text(site, case, signed.token, language),
+        link=site.mint(status_link(case)) if signed.recipient else None,
+        has_pdfs=can_make_pdfs(),
+    )
 
 
 @blueprint.get("/s/<link>")
 @access.link_holder
 def show(link: str) -> str:
-    case = case_of_link(current_site(), read_link(current_site(), Purpose.STATUS, link))
-    return render_template("public/status.html", case=case, history=history(case))
+    return render_template("public/status.html", overview=overview_of(link), link=link, has_pdfs=can_make_pdfs())
+
+
+@blueprint.get("/s/<link>/receipt")
+@access.link_holder
+def receipt(link: str) -> Response:
+    overview = overview_of(link)
+    limit_client(PDFS)
+    return send_attachment(receipt_pdf(overview))
+
+
+@blueprint.get("/s/<link>/files/<key>")
+@access.link_holder
+def file(link: str, key: str) -> Response:
+    return download(overview_of(link).own_answers, key)
+
+
+@blueprint.get("/s/<link>/documents/<int:number>")
+@access.link_holder
+def document(link: str, number: int) -> Response:
+    overview = overview_of(link)
+    if not (found := next((each for each in overview.documents if each.number == number), None)):
+        raise NotFound(Message("This file is no longer kept."))
+    return send_document(overview.site, overview.case, found)
+
+
+@blueprint.route("/s/<link>/withdraw", methods=["GET", "POST"])
+@access.link_holder
+def withdraw(link: str) -> ResponseReturnValue:
+    if request.method == "POST":
+        site, staff = current_site(), current_staff()
+        status.withdraw(site, read_link(site, Purpose.STATUS, link), current_language(), staff.email if staff else None)
+    elif (overview := overview_of(link)).can_be_withdrawn:
+        return render_template("public/withdraw.html", overview=overview, link=link)
+    return redirect(url_for(".show", link=link), 303)
+
+
+@blueprint.errorhandler(LinkEnded)
+def _link_ended(ended: LinkEnded) -> ResponseReturnValue:
+    return render_template("public/link_ended.html", ended=ended, link=(request.view_args or {})["link"]), 410
+
+
+def overview_of(link: str) -> Overview:
+    site = current_site()
+    return Overview(site, case_of_link(site, read_link(site, Purpose.STATUS, link)), current_language())

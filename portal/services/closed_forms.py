@@ -1,0 +1,44 @@
+"""What the page of a form that can no longer be sent may say and offer."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from portal import current
+from portal.engine.state import TokenState
+from portal.services.case_links import status_link
+from portal.services.tasks import Assignment, Closed
+from portal.store.history import history
+
+
+@dataclass(frozen=True)
+class ClosedForm:
+    assignment: Assignment
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether the task ended with nobody's answer, as at a deadline."""
+        case, token = self.assignment.case, self.assignment.token
+        lapses = (event for event in (history(case).events if case else ()) if event.type == "step.lapsed")
+        return bool(token and any(event.details["token"] == token.number for event in lapses))
+
+    @property
+    def can_be_renewed(self) -> bool:
+        token = self.assignment.token
+        has_someone_to_answer = token and token.state is TokenState.PARKED and token.recipients
+        return self.assignment.closed is Closed.EXPIRED and bool(has_someone_to_answer)
+
+    @property
+    def closed_at(self) -> datetime | None:
+        """The author's closing time, unless staff closed the form before it."""
+        closes = self.assignment.version.workflow.closes
+        at = closes and closes.replace(tzinfo=closes.tzinfo or self.assignment.site.calendar.zone)
+        return at if at and at <= current.now() else None
+
+    @property
+    def status_link(self) -> str | None:
+        """The applicant's own link, while it lasts, leads on to their status page."""
+        case, token, link = self.assignment.case, self.assignment.token, self.assignment.link
+        if not (case and token and link) or self.assignment.closed not in (Closed.ANSWERED, Closed.WITHDRAWN):
+            return None
+        is_applicant = token.for_applicant and token.recipients in ((), (case.applicant,))
+        return self.assignment.site.mint(replace(status_link(case), expires=link.expires)) if is_applicant else None

@@ -1,0 +1,42 @@
+"""The applicant's receipt as a PDF: what they sent, and when."""
+
+from collections.abc import Iterator
+
+from portal.delivery import pdf
+from portal.delivery.mail import Attachment
+from portal.forms.showing import ShownAnswer
+from portal.i18n import Message
+from portal.services.documents import pdf_attachment
+from portal.services.moments import spell_moment
+from portal.services.status import Overview
+from portal.store.database import end_reading
+
+
+def can_make_pdfs() -> bool:
+    return pdf.is_available()
+
+
+def receipt_pdf(overview: Overview) -> Attachment:
+    site, case, language = overview.site, overview.case, overview.language
+    title = Message("Acknowledgement of receipt").in_language(language)
+    facts = [
+        (Message("Procedure"), overview.workflow.title.render(language)),
+        (Message("Reference"), case.reference),
+        (Message("Received on"), spell_moment(case.created_at, site.calendar.zone, language)),
+    ]
+    sections = [
+        pdf.Section("", [(label.in_language(language), value) for label, value in facts]),
+        *(pdf.Section(form.title, list(_lines(form.answers, language))) for form in overview.sent_forms),
+    ]
+    end_reading()
+    content = pdf.from_sections(pdf.Sheet(title, language, site.name, case.reference), sections)
+    return pdf_attachment(f"{title} {case.reference}", content)
+
+
+def _lines(answers: list[ShownAnswer], language: str) -> Iterator[tuple[str, str]]:
+    for answer in answers:
+        for number, row in enumerate(answer.rows, 1):
+            cells = (Message("%(label)s: %(value)s", label=label, value=text) for label, text in _lines(row, language))
+            yield f"{answer.label} ({number})", "\n".join(cell.in_language(language) for cell in cells)
+        if not answer.rows:
+            yield answer.label, answer.text or Message("Not answered").in_language(language)

@@ -1,0 +1,30 @@
+"""A tenant's name, look and logo."""
+
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from portal.store.database import execute, table
+from portal.store.models.logos import LogoRow
+from portal.store.models.sites import TenantRow
+
+
+def rename(tenant_id: int, name: str) -> dict[str, Any]:
+    """This locks the tenant's row, so the branding that it returns is the latest."""
+    execute(update(table(TenantRow)).where(TenantRow.id == tenant_id).values(name=name))
+    return dict(execute(select(TenantRow.branding).filter_by(id=tenant_id)).scalar_one())
+
+
+def set_branding(tenant_id: int, branding: dict[str, Any]) -> None:
+    execute(update(table(TenantRow)).where(TenantRow.id == tenant_id).values(branding=branding))
+
+
+def set_logo(tenant_id: int, content: bytes) -> None:
+    """An empty one removes it."""
+    execute(delete(table(LogoRow)).where(LogoRow.tenant_id == tenant_id))
+    if content:
+        execute(insert(table(LogoRow)), {"tenant_id": tenant_id, "content": content})
+
+
+def logo_of(tenant_id: int) -> bytes | None:
+    return execute(select(LogoRow.content).filter_by(tenant_id=tenant_id)).scalar()

@@ -1,0 +1,19 @@
+"""Keeps documents' PDFs. They are small, and in the database they are backed up and deleted with their case."""
+
+from sqlalchemy import delete, select
+
+from portal.store.database import execute, insert_unless_present, table
+from portal.store.models.documents import DocumentRow
+
+
+def stored_pdf(case_id: int, number: int) -> bytes | None:
+    return execute(select(DocumentRow.content).filter_by(case_id=case_id, number=number)).scalar()
+
+
+def add_pdf(case_id: int, number: int, content: bytes) -> None:
+    """The first one stays."""
+    execute(insert_unless_present(table(DocumentRow)), {"case_id": case_id, "number": number, "content": content})
+
+
+def delete_documents(case_id: int) -> None:
+    execute(delete(table(DocumentRow)).where(DocumentRow.case_id == case_id))

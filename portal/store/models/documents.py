@@ -1,0 +1,16 @@
+"""The PDFs that document steps have made."""
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from portal.store.columns import TABLE_OPTIONS, Bytes
+from portal.store.database import Model
+from portal.store.models.cases import PartOfCase
+
+
+class DocumentRow(PartOfCase, Model):
+    """`number` is that of the answer that holds its words."""
+
+    __tablename__ = "documents"
+    __table_args__ = TABLE_OPTIONS
+
+    content: Mapped[bytes] = mapped_column(Bytes)

@@ -1,0 +1,67 @@
+"""Getting a link again: for one that has expired, and for someone who has lost theirs."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from portal.forms.reading import Mistake
+from portal.forms.reading.texts import clean_line, read_email
+from portal.links import Purpose
+from portal.services import fresh_links, tasks
+from portal.services.case_links import read_link
+from portal.services.rate_limits import MAIL_REQUESTS
+from portal.web import access
+from portal.web.abuse import is_robot, limit_client
+from portal.web.language import current_language
+from portal.web.public.status import overview_of
+from portal.web.session import current_staff
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("fresh_links", __name__)
+
+LONGEST_TYPED = 400
+
+
+@blueprint.route("/find", methods=["GET", "POST"])
+@access.anyone
+def find() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("public/find.html", typed="", mistake=None)
+    typed = request.form.get("email", "")[:LONGEST_TYPED]
+    try:
+        address = read_email(clean_line(typed))
+    except Mistake as mistake:
+        return render_template("public/find.html", typed=typed, mistake=mistake.message), 422
+    if not is_robot():
+        limit_client(MAIL_REQUESTS)
+        fresh_links.find_requests(current_site(), address, current_language())
+    return redirect(url_for(".sent", asked="find"), 303)
+
+
+@blueprint.post("/t/<link>/renew")
+@access.link_holder
+def renew_task(link: str) -> ResponseReturnValue:
+    site, staff = current_site(), current_staff()
+    assignment = tasks.open_link(site, read_link(site, Purpose.TASK, link), staff.email if staff else None)
+    fresh_links.renew_task_link(assignment, current_language())
+    return redirect(url_for(".sent"), 303)
+
+
+@blueprint.post("/s/<link>/renew")
+@access.link_holder
+def renew_status(link: str) -> ResponseReturnValue:
+    site = current_site()
+    fresh_links.renew_status_link(site, read_link(site, Purpose.STATUS, link), current_language())
+    return redirect(url_for(".sent"), 303)
+
+
+@blueprint.post("/s/<link>/tasks")
+@access.link_holder
+def resend_tasks(link: str) -> ResponseReturnValue:
+    fresh_links.resend_own_tasks(overview_of(link))
+    return redirect(url_for(".sent"), 303)
+
+
+@blueprint.get("/sent")
+@access.anyone
+def sent() -> str:
+    return render_template("public/sent.html", is_search=request.args.get("asked") == "find")
