@@ -109,7 +109,9 @@ class Node:
         for key, value in self.entries():
             if (word := str(key.value)) not in allowed:
                 unknown = suggesting(Message("The key “%(key)s” is not known here.", key=word[:80]), word, allowed)
-                if value.is_null and value.line == key.line and (" " in word or "name" in self.key_lines):
+                if re.search(":[\u00a0\u202f]", word):
+                    unknown = Message("This line has a no-break space where a plain space is needed.")
+                elif value.is_null and value.line == key.line and (" " in word or "name" in self.key_lines):
                     unknown = Message("%(problem)s Text that holds a comma must be put in quotes.", problem=unknown)
                 problems.append(Problem(key.line, unknown))
         if problems:

@@ -16,7 +16,12 @@ from portal.workflow.problems import InvalidWorkflow, invalid
 # Only the parser's events are used, so YAML 1.1's guesses (`no` is false, `01234` is 668) never apply.
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_ODD_INDENT = re.compile("^ *[\t\u00a0\u202f]")
+# What the eye misses on a line that the parser refuses.
+_SLIPS = {
+    "^ *[\t\u00a0\u202f]": Message("This line is indented with a tab or a no-break space. Use plain spaces."),
+    r"^ *(- *)?(\w+:|-)[\u00a0\u202f]": Message("This line has a no-break space where a plain space is needed."),
+    "^```": Message("Remove the lines of backquotes around the workflow."),
+}
 
 
 def decode(content: bytes | str) -> str:
@@ -67,9 +72,12 @@ def _syntax_error(text: str, error: yaml.YAMLError) -> InvalidWorkflow:
     mark = getattr(error, "problem_mark", None)
     line = min(mark.line + 1, len(lines)) if mark else 1
     for number in range(line, max(line - 2, 0), -1):
-        if _ODD_INDENT.match(lines[number - 1]):
-            return invalid(number, Message("This line is indented with a tab or a no-break space. Use plain spaces."))
+        for slip, cause in _SLIPS.items():
+            if re.match(slip, lines[number - 1]):
+                return invalid(number, cause)
     detail = getattr(error, "problem", None) or str(error)
+    if "nesting depth" in detail:  # libyaml reads ahead, and can meet its own limit first
+        return _too_deep(line)
     if (opened := getattr(error, "context_mark", None)) and "block" not in getattr(error, "context", ""):
         line = min(opened.line + 1, line)
     advice = Message(
@@ -78,6 +86,10 @@ def _syntax_error(text: str, error: yaml.YAMLError) -> InvalidWorkflow:
         detail=detail,
     )
     return invalid(line, advice)
+
+
+def _too_deep(line: int) -> InvalidWorkflow:
+    return invalid(line, Message("The file is nested more than %(limit)s levels deep.", limit=limits.NESTING))
 
 
 class _Composer:
@@ -152,6 +164,6 @@ class _Composer:
         self.characters += characters
         self.deepest = max(self.deepest, depth)
         if depth > limits.NESTING:
-            raise invalid(line, Message("The file is nested more than %(limit)s levels deep.", limit=limits.NESTING))
+            raise _too_deep(line)
         if self.nodes > limits.NODES or self.characters > 2 * limits.FILE_BYTES:
             raise invalid(line, Message("The file is too large once its aliases are expanded."))
