@@ -1,6 +1,7 @@
 """Answers that come from a program or a parent case, checked exactly as a person's are."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -29,7 +30,13 @@ class InvalidAnswers(Refusal):
 
 
 def read_json_answers(
-    step: Step, scope: Scope, language: str, data: Mapping[str, Any], *, country: str | None = None
+    step: Step,
+    scope: Scope,
+    language: str,
+    data: Mapping[str, Any],
+    *,
+    country: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Answers:
     """Raises InvalidAnswers. A field that is left out takes its default, as it would on the page."""
     posting = _Posting(language)
@@ -37,9 +44,8 @@ def read_json_answers(
     posting.typed["_language"] = "en"
     posting.add_all(step.fields.values(), {name: data[name] for name in data if name != "outcome"}, "")
     posting.add_one("outcome", data.get("outcome"))
-    form = build_form(
-        step, scope, language, typed=posting.typed, attachments=Attachments(posting.files), country=country
-    )
+    attachments = replace(attachments or Attachments(), known=posting.files)
+    form = build_form(step, scope, language, typed=posting.typed, attachments=attachments, country=country)
     form.validate()
     misshapen = {name for name, _ in posting.problems}
     if problems := posting.problems + [problem for problem in form.problems if problem[0] not in misshapen]:
@@ -66,7 +72,9 @@ class _Posting:
     def add(self, spec: Field, name: str, value: Any, is_default: bool) -> None:
         listed = value if isinstance(value, list) else [value]
         if spec.type == "group" and isinstance(value, list) and all(isinstance(row, Mapping) for row in value):
-            for number, row in enumerate(value[: limits.ROWS + 1]):
+            rows = value[: limits.ROWS + 1]
+            self.typed[f"{name}.rows"] = " ".join(map(str, range(len(rows))))
+            for number, row in enumerate(rows):
                 self.add_all(answer_fields(spec.fields), row, f"{name}.{number}.")
         elif spec.type == "address" and isinstance(value, Mapping):
             self.refuse_unknown(value, ADDRESS_PARTS, f"{name}.")
