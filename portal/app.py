@@ -1,8 +1,6 @@
 """Puts the application together: settings, extensions, blueprints."""
 
 import gettext
-from importlib import import_module
-from importlib.util import find_spec
 
 from flask import Flask
 from flask_babel import Babel, Domain, get_locale
@@ -16,13 +14,13 @@ from portal.store import database, schema
 def create_app(settings: Settings | None = None) -> Flask:
     """The web application, configured from the PORTAL_* variables. It starts no thread."""
     from portal import web
+    from portal.designer import views as designer
 
     app = create_bare_app(settings or read_settings())
     with app.app_context():
         schema.require_current_schema()
         web.install(app)
-    if find_spec("portal.designer.views"):
-        app.register_blueprint(import_module("portal.designer.views").blueprint)
+    app.register_blueprint(designer.blueprint)
     return app
 
 

@@ -91,6 +91,10 @@ class Words(Control):
         written = data if isinstance(data, dict) else dict.fromkeys(languages(), data)
         return {f"{self.key}.{language}": written.get(language) or "" for language in languages()}
 
+    def needs_lines(self, inputs: Inputs) -> bool:
+        """A one-line input would drop the text's line breaks."""
+        return self.is_long or any("\n" in inputs.get(f"{self.key}.{language}", "") for language in languages())
+
     def read(self, typed: Inputs, old: Data) -> Data:
         kept = old if isinstance(old, dict) else {}
         given = {language: typed.get(f"{self.key}.{language}", "") for language in languages()}
@@ -107,7 +111,7 @@ class Options(Control):
 
     def show(self, data: Data) -> Inputs | None:
         options = _as_mapping(data)
-        inputs = {f"{self.key}.rows": str(len(options) + 2)}
+        inputs = dict[str, str]()
         for row, (value, text) in enumerate(options.items()):
             inputs[f"{self.key}.{row}"] = value
             inputs |= Words(f"{self.key}.{row}").show(text or self._unlabelled(value))
@@ -122,6 +126,12 @@ class Options(Control):
                 is_same = value in before and text == row.read(row.show(written or self._unlabelled(value)), written)
                 options[value or free_name(text, options, "option")] = written if is_same else text
         return (options if any(options.values()) else list(options)) or None
+
+    def row_count(self, inputs: Inputs) -> int:
+        """Those in use, and two to add more."""
+        rows = range(MOST_OPTIONS + 2)
+        used = [row for row in rows if any(inputs.get(f"{self.key}.{row}.{language}") for language in languages())]
+        return min(max(used, default=-1) + 3, len(rows))
 
     def _unlabelled(self, value: str) -> str:
         return Text.from_name(value).render("") if self.are_outcomes else value
@@ -141,6 +151,9 @@ class Ticks(Control):
 
     def show(self, data: Data) -> Inputs:
         return {f"{self.key}.{word}": "on" for word in as_list(data)}
+
+    def has_finer_ticked(self, choice: str, inputs: Inputs) -> bool:
+        return any(inputs.get(f"{self.key}.{word}") for word in self.finer[choice])
 
     def read(self, typed: Inputs, old: Data) -> Data:
         offered = [word for choice in self.choices for word in (choice, *self.finer.get(choice, ()))]
@@ -247,10 +260,14 @@ class Condition(Control):
         offered = {subject.code for subjects in self.subjects.values() for subject in subjects}
         if len(clauses) >= self.most_clauses or any(clause.subject not in offered for clause in clauses):
             clauses = []
-        inputs = {f"{self.key}.rows": str(len(clauses) + 1), f"{self.key}.link": link}
+        inputs = {f"{self.key}.link": link}
         for row, clause in enumerate(clauses):
             inputs |= {f"{self.key}.{row}.{part}": value for part, value in vars(clause).items()}
         return inputs | {self.key: "" if clauses else data or ""}
+
+    def row_count(self, inputs: Inputs) -> int:
+        used = [row for row in range(self.most_clauses) if inputs.get(f"{self.key}.{row}.subject")]
+        return min(max(used, default=-1) + 2, self.most_clauses)
 
     def read(self, typed: Inputs, old: Data) -> Data:
         rows = (f"{self.key}.{row}" for row in range(self.most_clauses))

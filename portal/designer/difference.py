@@ -7,7 +7,7 @@ from difflib import unified_diff
 from portal.analysis.diagram.captions import condition_caption, duration_caption, flow_caption, people_caption
 from portal.designer.editing.document import Document
 from portal.designer.editing.naming import every_field
-from portal.designer.editing.outline import Data, as_list
+from portal.designer.editing.outline import Data, Path, as_list
 from portal.designer.editing.spelling import inline
 from portal.designer.labels import FIELD_KINDS, KEYS, TIMEOUT_KINDS
 from portal.i18n import Message, languages, pick
@@ -58,6 +58,15 @@ def changed_lines(old: str, new: str) -> list[str]:
 def route_caption(workflow: model.Workflow, step: model.Step, flow: model.Flow, language: str) -> str:
     words = f"{flow_caption(workflow, step, flow, language)} → {workflow.steps[flow.to].title.render(language)}".strip()
     return Message("%(route)s (stops other tasks)", route=words).in_language(language) if flow.withdraw else words
+
+
+def text_caption(workflow: model.Workflow, path: Path, language: str) -> Message:
+    """Where a text is: its step, and what it is for."""
+    keys = [key for key in path[2 if path[0] == "steps" else 0 :] if isinstance(key, str)]
+    named = (KEYS.get(key) for key in (".".join(keys), *reversed(keys)))
+    purpose = KEYS[keys[-2]] if keys[-2:-1] in (["options"], ["outcomes"]) else next(filter(None, named), KEYS["text"])
+    place = workflow.steps[str(path[1])].title.render(language) if path[0] == "steps" else Message("General settings")
+    return Message("%(label)s: %(value)s", label=place, value=purpose)
 
 
 def timeout_caption(workflow: model.Workflow, step: model.Step, timeout: model.Timeout, language: str) -> str:

@@ -16,15 +16,15 @@ from portal.workflow.fields import FIELD_TYPES
 
 _JOINS: Choices = {
     "": Message("Not decided: each branch goes through"),
-    "all": Message("Wait for all of them"),
+    "all": Message("Wait for all of them (join: all)"),
     "first": Message("Go on with the first, and stop the others"),
-    "none": Message("Each branch goes through, on purpose"),
+    "none": Message("Each branch goes through, on purpose (join: none)"),
 }
 _SPLITS: Choices = {"": Message("Take them all, in parallel"), "first": Message("Take only the first")}
 _WITHDRAWALS: Choices = {
     "": Message("Not decided: they stay open"),
-    "true": Message("Stop them"),
-    "false": Message("Leave them open, on purpose"),
+    "true": Message("Stop them (withdraw: true)"),
+    "false": Message("Leave them open, on purpose (withdraw: false)"),
 }
 _BOUNDS = {
     "text": Message("In characters."),

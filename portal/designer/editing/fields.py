@@ -6,6 +6,7 @@ from portal.designer.editing.outline import Data, Path, as_list
 from portal.designer.editing.texts import everywhere
 from portal.errors import Refusal
 from portal.i18n import Message
+from portal.workflow.fields import COMMON_KEYS, FIELD_TYPES
 
 CONTAINERS = ("page", "section", "group")
 
@@ -37,6 +38,17 @@ def needed_by(kind: str) -> dict[str, Data]:
     if kind in ("choice", "choices"):
         return {"options": {f"option_{n}": everywhere(Message("Option %(number)s", number=n)) for n in (1, 2)}}
     return {"fields": []} if kind in CONTAINERS else {"value": "0"} if kind == "computed" else {}
+
+
+def fit_to_type(document: Document, field: Path) -> None:
+    """After its type has changed: drop the keys that the new type cannot have, and add those that it needs."""
+    data = document.get(field)
+    kind = data.get("type", "text")
+    allowed = (*COMMON_KEYS, *FIELD_TYPES.get(kind, FIELD_TYPES["text"]).keys)
+    # A bound or a default that suited a date would mean something else, or nothing, for a number.
+    unfit = [key for key in data if key not in allowed or key in ("min", "max", "default")]
+    needed = {key: value for key, value in needed_by(kind).items() if not {key, f"{key}_from"} & data.keys()}
+    document.update(field, dict.fromkeys(unfit) | needed)
 
 
 def _names(document: Document, form: Path) -> set[str]:

@@ -16,14 +16,15 @@ class _Change:
         return self.start < other.end and other.start < self.end
 
 
-def merge(base: str, mine: str, theirs: str) -> str | None:
-    """Both sets of changes, or None if they touch the same lines."""
+def merge(base: str, mine: str, theirs: str, mine_wins: bool = False) -> str | None:
+    """Both sets of changes. Where they touch the same lines: None, or with `mine_wins`, my changes alone."""
     lines = base.splitlines(keepends=True)
     my_changes = _changes(lines, mine)
     their_changes = [change for change in _changes(lines, theirs) if change not in my_changes]
-    if any(one.touches(other) for one in my_changes for other in their_changes):
+    apart = [other for other in their_changes if not any(one.touches(other) for one in my_changes)]
+    if apart != their_changes and not mine_wins:
         return None
-    for change in sorted(my_changes + their_changes, key=lambda change: -change.start):
+    for change in sorted(my_changes + apart, key=lambda change: -change.start):
         lines[change.start : change.end] = change.lines
     return "".join(lines)
 

@@ -23,6 +23,12 @@ def missing_languages(text: Data) -> list[str]:
     return list(languages()) if text and re.search(r"[^\W\d]", re.sub(r"\{\{.*?\}\}", "", text)) else []
 
 
+def is_untranslated(field: dict[str, Data]) -> bool:
+    """Whether one of a field's own texts lacks a language. The fields inside it speak for themselves."""
+    own = {key: value for key, value in field.items() if key != "fields"}
+    return any(missing_languages(text) for _, text in every_text(own, place="steps/any/form"))
+
+
 def every_text(data: Data, path: Path = (), place: str = "") -> Iterator[tuple[Path, Data]]:
     is_paragraph = place.endswith("/document/body") and not isinstance(data, list) and "text" not in _keys(data)
     if data and (is_paragraph or _TEXT.fullmatch(place)):

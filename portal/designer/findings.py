@@ -1,0 +1,74 @@
+"""What `portal check` finds in a draft, and what only this site can tell, put in the words that the pages use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from portal import plugins
+from portal.designer.drafts import Draft
+from portal.i18n import Message
+from portal.services.sites import Site
+from portal.store import designs as store
+from portal.workflow import model
+from portal.workflow.problems import Problem
+
+# The values of a message that name a step.
+_STEP_VALUES = ("step", "to", "join", "other")
+
+
+@dataclass(frozen=True)
+class Finding:
+    line: int
+    message: Message
+    step: str | None = None
+    route: int | None = None  # the place of the flow that it is about
+
+
+@dataclass(frozen=True)
+class Findings:
+    errors: list[Finding]
+    warnings: list[Finding]
+    notes: list[Message]
+
+    def about(self, step: str) -> list[Finding]:
+        return [finding for finding in self.warnings if finding.step == step]
+
+
+def findings_of(draft: Draft, language: str, patiently: bool) -> Findings | None:
+    """None if the check would be slow and the caller is not patient."""
+    reading = draft.reading
+    if not (workflow := reading.workflow):
+        return Findings([Finding(error.line, error.message) for error in reading.errors], [], [])
+    if not (report := reading.report(patiently)):
+        return None
+    problems = [*report.problems, *_missing_here(workflow, roles_held(draft.site))]
+    return Findings([], [_finding(workflow, problem, language) for problem in problems], report.notes)
+
+
+def roles_held(site: Site) -> list[str]:
+    return store.roles_held(site.id)
+
+
+def _missing_here(workflow: model.Workflow, roles: list[str]) -> Iterator[Problem]:
+    for step in workflow.steps.values():
+        if step.task and (role := step.task.assign.role) and role not in roles:
+            yield Problem(step.line, Message("Nobody has the role “%(role)s”.", role=role), step.name)
+        if type(step.work) is model.Call and step.work.name not in plugins.actions:
+            unknown = Message("No plugin has registered the action “%(name)s”.", name=step.work.name)
+            yield Problem(step.line, unknown, step.name)
+
+
+def _finding(workflow: model.Workflow, problem: Problem, language: str) -> Finding:
+    step = workflow.steps.get(problem.step or "")
+    routes = [place for place, flow in enumerate(step.flows) if flow.line == problem.line != step.line] if step else []
+    route = routes[0] if len(routes) == 1 else None
+    return Finding(problem.line, _with_titles(problem.message, workflow, language), step.name if step else None, route)
+
+
+def _with_titles(message: Message, workflow: model.Workflow, language: str) -> Message:
+    values = dict(message.values)
+    for name, value in values.items():
+        if isinstance(value, Message):
+            values[name] = _with_titles(value, workflow, language)
+        elif name in _STEP_VALUES and isinstance(value, str) and value in workflow.steps:
+            values[name] = workflow.steps[value].title.render(language)
+    return Message(message.template, **values)

@@ -1,0 +1,81 @@
+"""Makes a draft the live version, and says what that means for the cases already running."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from portal.analysis.scenarios import run_scenarios
+from portal.designer import drafts
+from portal.errors import Refusal, Stale
+from portal.i18n import Message
+from portal.services import workflows
+from portal.services.cases import migrate_all
+from portal.services.sites import Site
+from portal.services.staff import Staff
+from portal.services.workflows import Published, Version
+from portal.store import designs as store
+from portal.store.database import atomically
+from portal.workflow.model import Step
+from portal.workflow.problems import InvalidWorkflow
+
+MIGRATED_AT_ONCE = 300
+
+
+@dataclass(frozen=True)
+class VersionInUse:
+    version: Version
+    running: int
+
+
+def history(live: Published) -> list[VersionInUse]:
+    """Newest first."""
+    running = store.running_cases(live.id)
+    return [VersionInUse(version, running.get(version.id, 0)) for version in reversed(workflows.versions_of(live.id))]
+
+
+def vanished_steps(live: Published) -> list[Step]:
+    """Steps that running cases may be on, and that the newest version does not have."""
+    steps = {name: step for each in history(live) if each.running for name, step in each.version.workflow.steps.items()}
+    return [step for name, step in steps.items() if name not in live.workflow.steps]
+
+
+@dataclass
+class Migration:
+    moved: int = 0
+    refused: list[tuple[str, Message]] = field(default_factory=list)  # references, with the reason
+    is_finished: bool = True
+
+
+def migrate_some(site: Site, staff: Staff, key: str, renames: Mapping[str, str]) -> Migration:
+    """As many running cases as fit in one request. Asking again goes on with the rest."""
+    migration = Migration()
+    for case, refusal in migrate_all(site, key, renames, staff.acting()):
+        if refusal:
+            migration.refused.append((case.reference, refusal.message))
+        else:
+            migration.moved += 1
+        if max(migration.moved, len(migration.refused)) >= MIGRATED_AT_ONCE:
+            migration.is_finished = False
+            break
+    return migration
+
+
+def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) -> Version:
+    """Publishes exactly the text that was looked at, over exactly the version that it was compared with."""
+    reading = drafts.unchanged_draft(site, staff, key, seen).reading
+    if not (workflow := reading.workflow):
+        raise InvalidWorkflow(reading.errors)
+    if failed := [result.name for result in run_scenarios(workflow, site.calendar) if not result.passed]:
+        raise Refusal(Message("Nothing was published: the scenario “%(name)s” fails.", name=failed[0]))
+
+    def work() -> Version:
+        version, is_new = workflows.publish(site, workflow, staff.acting())
+        if is_new and version.number != seen_version + 1:
+            raise Stale(Message("Another version was published meanwhile. Look at the differences again."))
+        if version.number == 1 and (held_on := staff.workflow_ids("design")):
+            store.extend_design_right(staff.roles, held_on, version.workflow_id)
+        draft = drafts.find_draft(site, key)
+        assert draft
+        drafts.write(replace(draft, based_on=version.number, left_out=()), staff.email)
+        return version
+
+    return atomically(work)

@@ -1,0 +1,48 @@
+"""What a draft's text amounts to: a workflow or the mistakes that stop it from being one, and its warnings."""
+
+from functools import cached_property, lru_cache
+
+from portal.analysis.check import Report, check
+from portal.designer.editing.document import Document
+from portal.designer.editing.outline import Data
+from portal.i18n import Message
+from portal.workflow.loader import load_workflow
+from portal.workflow.model import Workflow
+from portal.workflow.problems import InvalidWorkflow, Problem
+
+# Exploring a larger workflow can take a second or more, so its pages come first and its warnings follow.
+CHECKED_AT_ONCE = 15
+
+
+class Reading:
+    def __init__(self, key: str, source: str) -> None:
+        self.source = source
+        self.workflow: Workflow | None = None
+        self.errors: list[Problem] = []
+        self._report: Report | None = None
+        try:
+            workflow = load_workflow(source)
+        except InvalidWorkflow as invalid:
+            self.errors = invalid.problems
+            return
+        # Rights are given by key: a draft must not be able to publish itself over another workflow.
+        if workflow.key == key:
+            self.workflow = workflow
+        else:
+            line = next((n for n, text in enumerate(source.split("\n"), 1) if text.startswith("key")), 1)
+            self.errors = [Problem(line, Message("This draft’s key is “%(key)s” and cannot be changed.", key=key))]
+
+    @cached_property
+    def data(self) -> Data:
+        return Document(self.source).get()
+
+    def report(self, patiently: bool = True) -> Report | None:
+        """None while there are errors, or if it would be slow and the caller is not patient."""
+        if not self._report and self.workflow and (patiently or len(self.workflow.steps) <= CHECKED_AT_ONCE):
+            self._report = check(self.workflow)
+        return self._report
+
+
+@lru_cache(maxsize=32)
+def read(key: str, source: str) -> Reading:
+    return Reading(key, source)

@@ -1,0 +1,216 @@
+"""A draft played by hand on the pure engine. It is replayed from its moves on every request, and stores nothing."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+from math import ceil
+from urllib.parse import quote, unquote
+
+from werkzeug.datastructures import FileStorage, MultiDict
+
+from portal.analysis.diagram.captions import duration_caption, people_caption
+from portal.analysis.moves import Move, item_names, open_tokens, play, read_move
+from portal.analysis.scenarios import SCENARIO_KEYS, set_up
+from portal.designer.editing.outline import Data
+from portal.designer.editing.spelling import inline
+from portal.designer.rehearsed_mail import Letter, letter_for
+from portal.durations import Calendar
+from portal.engine.scopes import earlier_answers
+from portal.engine.state import Phase, Token
+from portal.errors import Refusal
+from portal.forms.attachments import Attachments
+from portal.forms.showing import ShownAnswer, show_answers
+from portal.i18n import Message
+from portal.workflow import model, source
+from portal.workflow.evaluation import Scope
+from portal.workflow.nodes import Node
+from portal.workflow.problems import InvalidWorkflow
+from portal.workflow.values import Answers, File, Value, plain
+
+MOST_MOVES = 300
+MOST_EVENTS = 10_000
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Something that the case waits for and that the designer can play: a person, a signal, an action, a child."""
+
+    step: model.Step
+    scope: Scope
+    who: str
+    token: Token | None = None  # None for the start
+
+    @property
+    def name(self) -> str:
+        return str(self.token.number) if self.token else ""
+
+    @property
+    def is_signal(self) -> bool:
+        return isinstance(self.step.work, model.Signal)
+
+    @property
+    def item(self) -> str | None:
+        return next(iter(item_names(self.token)), None) if self.token else None
+
+    @property
+    def earlier_answers(self) -> Answers:
+        return earlier_answers(self.token, self.scope) if self.token else {}
+
+    def shown(self, workflow: model.Workflow, language: str) -> list[tuple[model.Step, list[ShownAnswer]]]:
+        named: dict[str, list[str | None]] = {}
+        for each in self.step.task.show if self.step.task else ():
+            if self.token and each.step in self.token.sees:
+                named.setdefault(each.step, []).append(each.field)
+        shown = []
+        for name, fields in named.items():
+            step, only = workflow.steps[name], None if None in fields else set(filter(None, fields))
+            shown.append((step, show_answers(step, self.scope.answers(name), language, only=only, scope=self.scope)))
+        return shown
+
+    def answering(self, answers: Answers) -> Move:
+        fields = self.step.fields
+        given = {
+            name: _written(value)
+            for name, value in answers.items()
+            if name in fields and not fields[name].value and (value not in (None, []) or fields[name].default)
+        }
+        if not self.token:
+            return Move("start", "", given, answers.get("outcome"))
+        return Move("answer", self.step.name, given, answers.get("outcome"), self.item)
+
+    def outside_move(self, verb: str) -> Move:
+        if isinstance(self.step.work, model.Signal):
+            return Move("signal", self.step.work.name)
+        return Move("fail" if verb == "fail" else "finish", self.step.name, item=self.item)
+
+
+@dataclass(frozen=True)
+class Played:
+    move: Move
+    at: datetime
+    letters: list[Letter]
+    parked: list[str]
+
+
+class Rehearsal:
+    def __init__(self, workflow: model.Workflow, calendar: Calendar, language: str, written: str) -> None:
+        """`written` is a scenario. If the draft no longer allows one of its moves, the run stops there and says why."""
+        self.workflow, self.language, self._site_calendar = workflow, language, calendar
+        keys = source.parse(source.decode(written)).keys(SCENARIO_KEYS)
+        self._setting = {key: node.string() for key, node in keys.given.items() if key not in ("name", "moves")}
+        self.case = set_up(workflow, keys, calendar)
+        self.case.case = replace(self.case.case, language=language)
+        self.moves: list[Played] = []
+        self.interruption: Message | None = None
+        try:
+            for node in keys.each("moves", lambda node: node):
+                if "expect" not in node.key_lines:
+                    self.play(read_move(node))
+        except Refusal as refusal:
+            self.interruption = refusal.problems[0].message if isinstance(refusal, InvalidWorkflow) else refusal.message
+
+    def play(self, move: Move) -> None:
+        if len(self.moves) >= MOST_MOVES or len(self.case.events) > MOST_EVENTS:
+            raise Refusal(Message("This trial is too long to go on. Start again."))
+        case = self.case.fork()
+        letters = [letter_for(case, mail, self.language) for mail in play(case, move)]
+        self.case = case
+        self.moves.append(Played(move, case.now, letters, sorted(token.step for token in open_tokens(case))))
+
+    @property
+    def next_deadline(self) -> datetime | None:
+        return min((token.deadline for token in self.case.tokens.values() if token.deadline), default=None)
+
+    def wait_for_next_deadline(self) -> None:
+        if not self.next_deadline:
+            raise Refusal(Message("This case has no deadline."))
+        seconds = max(1, ceil((self.next_deadline - self.case.now).total_seconds()))
+        unit, size = next(each for each in (("h", 3600), ("m", 60), ("s", 1)) if not seconds % each[1])
+        days = f"{max(1, round(seconds / 86400))}d"
+        is_whole_days = self.case.calendar.after(self.case.now, Node(days, 1).duration()) == self.next_deadline
+        self.play(Move("wait", days if is_whole_days else f"{seconds // size}{unit}"))
+
+    def written(self, count: int | None = None) -> str:
+        return inline(self._setting | {"moves": [_written(each.move.as_written()) for each in self.moves[:count]]})
+
+    def without_last_move(self) -> "Rehearsal":
+        return Rehearsal(self.workflow, self._site_calendar, self.language, self.written(-1))
+
+    def as_scenario(self, name: str) -> dict[str, Data]:
+        """It expects the same route, not the same words: rewording a status must not make it fail."""
+        moves = []
+        for each in self.moves:
+            moves += [_written(each.move.as_written()), {"expect": {"parked": each.parked}}]
+        visits = Counter(
+            token.step for token in self.case.tokens.values() if token.phase is not Phase.JOIN and not token.fan
+        )
+        ends = {step.name: str(visits[step.name]) for step in self.workflow.steps.values() if not step.flows}
+        moves[-1]["expect"] |= {"state": self.case.case.state.value} | ({"visits": ends} if ends else {})
+        calendar = self.case.calendar
+        where = {"time_zone": calendar.time_zone} | ({"holidays": calendar.country} if calendar.country else {})
+        return {"name": name} | self._setting | where | {"moves": moves}
+
+    def turns(self) -> list[Turn]:
+        case, steps = self.case, self.workflow.steps
+        if not case.tokens:
+            scope = Scope(case.calendar.today(case.now), option_label=self.workflow.option_label)
+            return [
+                Turn(steps[self.workflow.start], scope, people_caption(self.workflow, model.Assign(), self.language))
+            ]
+        waiting = (token for token in open_tokens(case) if not isinstance(steps[token.step].work, model.Wait))
+        return [Turn(steps[token.step], case.scope(token), self._who(token), token) for token in waiting]
+
+    def _who(self, token: Token) -> str:
+        if not self.workflow.steps[token.step].task:
+            return ""
+        if token.recipients and not token.for_applicant:
+            return ", ".join(token.recipients)
+        return people_caption(self.workflow, model.Assign(role=token.role), self.language)
+
+    def caption(self, move: Move) -> str:
+        if move.verb == "wait":
+            passed = duration_caption(Node(move.target, 1).duration(), self.language)
+            return Message("Time passes: %(duration)s", duration=passed).in_language(self.language)
+        if not (step := self.workflow.steps.get(self.workflow.start if move.verb == "start" else move.target)):
+            return f"{move.verb} {move.target}"
+        title = step.title.render(self.language) + (f" ({move.item})" if move.item else "")
+        outcome = move.outcome and self.workflow.option_label(step.name, "outcome", move.outcome, self.language)
+        return (
+            Message("%(label)s: %(value)s", label=title, value=outcome).in_language(self.language) if outcome else title
+        )
+
+    def marks(self) -> dict[str, list[str]]:
+        marks = {token.step: ["visited"] for token in self.case.tokens.values()}
+        marks |= {token.step: ["live"] for token in self.case.tokens.values() if token.is_live}
+        return marks | {incident.step: ["incident"] for incident in self.case.open_incidents()}
+
+    def counts(self) -> Counter[str]:
+        return Counter(token.step for token in self.case.tokens.values() if token.is_live and not token.is_fan)
+
+
+def _written(value: Value) -> Data:
+    """As a scenario holds it: everything is text, and a file is its name."""
+    match value:
+        case dict():
+            return {name: _written(entry) for name, entry in value.items()}
+        case list():
+            return [_written(entry) for entry in value]
+        case File():
+            return value.name
+        case bool():
+            return str(value).lower()
+    return None if value is None else str(plain(value))
+
+
+class _NamedFiles(dict[str, File]):
+    """Nothing is stored, so a file's key is its name."""
+
+    def __contains__(self, key: object) -> bool:
+        return True
+
+    def __missing__(self, key: str) -> File:
+        return File(key, unquote(key), 1)
+
+
+def pretended_files(arriving: "MultiDict[str, FileStorage]") -> Attachments:
+    return Attachments(_NamedFiles(), arriving, lambda stream, name, size: File(quote(name), name, size))

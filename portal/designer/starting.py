@@ -1,0 +1,81 @@
+"""The three ways to begin a draft: from nothing, from a shipped example, from a file."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+
+from portal.assets import EXAMPLES
+from portal.designer import drafts
+from portal.designer.editing.document import Document
+from portal.designer.editing.naming import free_name
+from portal.designer.editing.outline import Data
+from portal.designer.editing.procedure import blank_workflow
+from portal.designer.importers import import_form
+from portal.errors import NotFound, Refusal
+from portal.i18n import Message
+from portal.services.sites import Site
+from portal.services.staff import Staff
+from portal.store.database import atomically
+from portal.workflow import source
+from portal.workflow.loader import load_workflow
+from portal.workflow.model import Workflow
+from portal.workflow.problems import InvalidWorkflow
+
+
+@cache
+def examples() -> dict[str, Workflow]:
+    workflows = (load_workflow(file.read_bytes()) for file in sorted(EXAMPLES.glob("*.yaml")))
+    return {workflow.key: workflow for workflow in workflows}
+
+
+def start_blank(site: Site, staff: Staff, title: Data) -> str:
+    wish = title.get(site.language) or title
+    return _start(site, staff, free_name(wish, (), "form").replace("_", "-"), lambda key: blank_workflow(key, title))
+
+
+def start_from_example(site: Site, staff: Staff, name: str) -> str:
+    if name not in examples():
+        raise NotFound(Message("Choose an example."))
+    return _start(site, staff, name, lambda key: _rekeyed(examples()[name].source, key))
+
+
+def start_from_file(site: Site, staff: Staff, filename: str, content: bytes) -> str:
+    """A Portal file for a workflow that is already here becomes its draft, which Undo takes back."""
+    if not _is_workflow(filename, content):
+        imported = import_form(filename, content)
+        wish = load_workflow(imported.source).key
+        return _start(site, staff, wish, lambda key: _rekeyed(imported.source, key), imported.left_out)
+    text = source.decode(content)
+    source.parse(text)
+    try:
+        wish = load_workflow(text).key
+    except InvalidWorkflow:
+        wish = free_name(str(Document(text).get(("key",)) or ""), (), "form").replace("_", "-")
+    if (draft := drafts.find_draft(site, wish)) and drafts.may_design(staff, draft):
+        drafts.save(site, staff, wish, draft.digest, _rekeyed(text, wish))
+        return wish
+    return _start(site, staff, wish, lambda key: _rekeyed(text, key))
+
+
+def _is_workflow(filename: str, content: bytes) -> bool:
+    with suppress(Refusal):
+        return not filename.lower().endswith(".xlsx") and "\nsteps:" in "\n" + source.decode(content)
+    return False
+
+
+def _rekeyed(text: str, key: str) -> str:
+    document = Document(text)
+    if document.get(("key",)) == key:
+        return text
+    document.put(("key",), key)
+    return document.text
+
+
+def _start(site: Site, staff: Staff, wish: str, text: Callable[[str], str], left_out: Sequence[Message] = ()) -> str:
+    def work() -> str:
+        taken = drafts.keys_in_use(site)
+        key = next(key for key in (wish, *(f"{wish[:56]}-{n}" for n in range(2, len(taken) + 3))) if key not in taken)
+        drafts.write(drafts.Draft(site, key, text(key), left_out=tuple(left_out)), staff.email)
+        return key
+
+    return atomically(work)

@@ -1,0 +1,149 @@
+"""What the pages about one draft share: opening it, making a change, and what happens when two changes collide."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext
+
+from portal.designer import drafts
+from portal.designer.difference import changed_lines
+from portal.designer.editing.document import Document
+from portal.designer.editing.merging import merge
+from portal.designer.editing.outline import Data
+from portal.designer.findings import Findings, findings_of, roles_held
+from portal.designer.panel import Panel, Row
+from portal.designer.panels import Panels
+from portal.designer.reading import read
+from portal.errors import Refusal, Stale
+from portal.i18n import Message
+from portal.web import access
+from portal.web.errors import status_of
+from portal.web.language import current_language, language_choices
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+from portal.workflow.model import Step, Workflow
+
+blueprint = Blueprint("designer", __name__, url_prefix="/admin/design")
+designers = access.right("design")
+
+# Changes the document, given what follows the colon of the button's value. Returns the address to go to.
+Action = Callable[[Document, str], str]
+
+
+@dataclass
+class Desk:
+    draft: drafts.Draft
+    refusal: Refusal | None = None
+
+    @property
+    def workflow(self) -> Workflow:
+        """A draft with errors can only be worked on as text."""
+        return self.draft.reading.workflow or abort(redirect(self.url("source"), 303))
+
+    @property
+    def data(self) -> Data:
+        return self.workflow and self.draft.reading.data
+
+    @cached_property
+    def panels(self) -> Panels:
+        return Panels(self.workflow, current_language())
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        return findings_of(self.draft, current_language(), patiently="checked" in request.args)
+
+    @cached_property
+    def typed(self) -> dict[str, str]:
+        return tidied(request.form)
+
+    def step(self, name: str | None) -> Step:
+        """A step that was renamed or removed since the address was made gives way to the first."""
+        if name and name not in self.workflow.steps:
+            abort(redirect(url_for(str(request.endpoint), key=self.draft.key), 303))
+        return self.workflow.steps[name or self.workflow.start]
+
+    def url(self, page: str, **values: Any) -> str:
+        return url_for(f"designer.{page}", key=self.draft.key, **values)
+
+    def rows(self, panel: Panel, action: str = "save") -> list[Row]:
+        """The panel's inputs, holding what was typed if that is what was just refused."""
+        return panel.rows(self.typed if self.refusal and request.form.get("_do", "save") == action else None)
+
+    def serve(self, template: str, actions: Mapping[str, Action], /, **context: Any) -> ResponseReturnValue:
+        """Make the change that a POST asks for. Draw the page for a GET, or if the change is refused."""
+        if request.method == "POST":
+            verb, _, argument = request.form.get("_do", "save").partition(":")
+            try:
+                document = Document(self.workflow.source)
+                address = (actions.get(verb) or abort(400))(document, argument)
+                self.save_if_sound(document.text)
+                return redirect(address, 303)
+            except drafts.Overlap:
+                raise
+            except Refusal as refusal:
+                self.refusal = refusal
+        return self.render(template, **context)
+
+    def save(self, source: str) -> None:
+        draft = self.draft
+        began_from = request.form.get("_base", "")
+        if theirs := drafts.save(draft.site, signed_in(), draft.key, began_from, source):
+            name = theirs.saved_by or gettext("Someone else")
+            flash(gettext("%(name)s changed this draft meanwhile. Both changes were kept.", name=name), "merged")
+
+    def render(self, template: str, /, **context: Any) -> tuple[str, int]:
+        page = render_template(
+            f"designer/{template}.html", desk=self, draft=self.draft, refusal=self.refusal, **context
+        )
+        return page, status_of(self.refusal) if self.refusal else 200
+
+    def save_if_sound(self, source: str) -> None:
+        if errors := read(self.draft.key, source).errors:
+            reason = errors[0].message
+            if step := self.workflow.steps.get(errors[0].step or ""):
+                reason = Message("%(label)s: %(value)s", label=step.title.render(current_language()), value=reason)
+            raise Refusal(Message("That would leave a mistake in the workflow. %(reason)s", reason=reason))
+        self.save(source)
+
+
+def tidied(typed: Mapping[str, str]) -> dict[str, str]:
+    return {name: unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip() for name, text in typed.items()}
+
+
+def newest_desk(key: str) -> Desk:
+    return Desk(drafts.open_draft(current_site(), signed_in(), key))
+
+
+def open_desk(key: str) -> Desk:
+    """A POST works on the text that its page showed, so that "the third question" still means the same one."""
+    draft = newest_desk(key).draft
+    if request.method != "POST":
+        return Desk(draft)
+    if (shown := drafts.text_with_digest(draft, request.form.get("_base", ""))) is None:
+        raise Stale(Message("The draft has changed since this page was shown. Look at it again first."))
+    return Desk(replace(draft, source=shown))
+
+
+def nth(text: str | None, count: int) -> int | None:
+    """A place in a list of `count` things, if the text is one."""
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 7 and int(text) < count else None
+
+
+@blueprint.context_processor
+def _context() -> dict[str, Any]:
+    names = sorted(language_choices(), key=lambda choice: choice[0] != current_language())
+    return {"language_names": {code: name for code, name, _ in names}, "roles": partial(roles_held, current_site())}
+
+
+@blueprint.errorhandler(drafts.Overlap)
+def _choose_between(overlap: drafts.Overlap) -> ResponseReturnValue:
+    theirs, base = overlap.theirs, overlap.base
+    mine = None if base is None else merge(base, overlap.mine, theirs.source, mine_wins=True)
+    if mine is None or read(theirs.key, mine).errors:
+        mine = overlap.mine
+    return Desk(theirs, overlap).render("overlap", mine=mine, lines=changed_lines(theirs.source, mine))

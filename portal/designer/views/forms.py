@@ -1,0 +1,197 @@
+"""A step's questions, beside the real form."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from flask import abort, g, make_response, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_babel import force_locale
+
+from portal import current
+from portal.designer.controls import Menu, Words
+from portal.designer.difference import field_title
+from portal.designer.editing import fields
+from portal.designer.editing.document import Document
+from portal.designer.editing.naming import every_field, rename_field
+from portal.designer.editing.outline import Data, Path, as_list
+from portal.designer.editing.texts import is_untranslated
+from portal.designer.labels import KEYS
+from portal.designer.panel import Panel
+from portal.designer.panels import field_kinds
+from portal.designer.rehearsal import pretended_files
+from portal.designer.views.desk import Desk, blueprint, designers, newest_desk, nth, open_desk
+from portal.forms.building import build_form
+from portal.forms.markdown import render_markdown
+from portal.i18n import Message, languages
+from portal.web.language import current_language
+from portal.web.setup import CONTENT_SECURITY_POLICY
+from portal.workflow.evaluation import Scope
+from portal.workflow.model import Step
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the list of questions. Addresses and buttons name it by its number, in reading order."""
+
+    number: int
+    path: Path
+    data: dict[str, Data]
+
+    @property
+    def kind(self) -> str:
+        return str(self.data.get("type", "text"))
+
+    @property
+    def title(self) -> str:
+        return field_title(self.data, current_language())
+
+    @property
+    def depth(self) -> int:
+        return self.path[2:].count("fields")
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind in fields.CONTAINERS
+
+    @property
+    def is_untranslated(self) -> bool:
+        return is_untranslated(self.data)
+
+
+@dataclass
+class FormPage:
+    desk: Desk
+    step: Step
+
+    @property
+    def root(self) -> Path:
+        return "steps", self.step.name, "form"
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        found = every_field(self.desk.data["steps"][self.step.name].get("form"), self.root)
+        return [Entry(number, path, data) for number, (path, data) in enumerate(found)]
+
+    @cached_property
+    def chosen(self) -> Entry | None:
+        number = nth(request.args.get("field"), len(self.entries))
+        return None if number is None else self.entries[number]
+
+    @cached_property
+    def panel(self) -> Panel:
+        return self.desk.panels.field(self.step, self.entry().data)
+
+    @cached_property
+    def places(self) -> dict[str, Message | str]:
+        containers = {str(entry.number): entry.title for entry in self.entries if entry.is_container}
+        return {"": Message("The end of the form"), **containers}
+
+    @cached_property
+    def adding(self) -> Panel:
+        shown = [Words("new.label", name=KEYS["label"], is_needed=True)]
+        kind = Menu("new.type", field_kinds(), name=KEYS["type"], is_needed=True)
+        place = [Menu("new.place", self.places, name=Message("Placed in"))] if len(self.places) > 1 else []
+        return Panel([*shown, kind, *place], {})
+
+    def entry(self, number: str = "") -> Entry:
+        place = nth(number, len(self.entries))
+        return (self.chosen if place is None else self.entries[place]) or abort(400)
+
+    def container(self, number: str) -> Path:
+        return (*self.entry(number).path, "fields") if number else self.root
+
+    def address(self, document: Document, field: Path | None, **values: str) -> str:
+        paths = [path for path, _ in every_field(document.get(self.root), self.root)]
+        return self.desk.url(
+            "forms", step=self.step.name, field=paths.index(field) if field in paths else None, **values
+        )
+
+    def save(self, document: Document, _: str) -> str:
+        entry = self.entry()
+        changes = self.panel.changes(self.desk.typed)
+        document.update(entry.path, changes)
+        if "type" in changes:
+            fields.fit_to_type(document, entry.path)
+        return self.address(document, entry.path)
+
+    def add(self, document: Document, _: str) -> str:
+        new = self.adding.filled(self.desk.typed)["new"]
+        added = fields.add_field(document, self.container(new.get("place", "")), new["type"], new["label"])
+        return self.address(document, added)
+
+    def nudge(self, way: str, document: Document, number: str) -> str:
+        moved = fields.nudge_field(document, self.entry(number).path, -1 if way == "up" else 1)
+        return self.address(document, moved, moved=way)
+
+    def drop(self, document: Document, numbers: str) -> str:
+        """A dragged entry takes the place of the one that it lands on; on a container, a question goes inside."""
+        number, _, onto = numbers.partition(":")
+        entry, target = self.entry(number), self.entry(onto)
+        container, place = target.path[:-1], target.path[-1]
+        if target.is_container and target.kind != entry.kind:
+            container, place = (*target.path, "fields"), 0
+        elif isinstance(place, str):  # a lone field, with no list around it
+            container, place = target.path, 0
+        elif entry.number < target.number:
+            place += 1
+        return self.address(document, fields.move_field(document, entry.path, container, int(place)), moved="down")
+
+    def move(self, document: Document, _: str) -> str:
+        container = self.container(self.desk.typed.get("place", ""))
+        end = len(as_list(document.get(container)))
+        return self.address(document, fields.move_field(document, self.entry().path, container, end))
+
+    def copy(self, document: Document, _: str) -> str:
+        return self.address(document, fields.copy_field(document, self.entry().path))
+
+    def remove(self, document: Document, _: str) -> str:
+        fields.remove_field(document, self.entry().path)
+        return self.address(document, None)
+
+    def rename(self, document: Document, _: str) -> str:
+        rename_field(document, self.entry().path, self.desk.typed.get("name", ""))
+        return self.address(document, self.entry().path)
+
+
+@blueprint.route("/<key>", methods=["GET", "POST"])
+@blueprint.route("/<key>/forms/<step>", methods=["GET", "POST"])
+@designers
+def forms(key: str, step: str | None = None) -> ResponseReturnValue:
+    desk = open_desk(key)
+    page = FormPage(desk, desk.step(step))
+    if not page.step.task:
+        return desk.render("forms", page=None)
+    actions = {name: getattr(page, name) for name in ("save", "add", "drop", "move", "copy", "remove", "rename")}
+    actions |= {way: partial(page.nudge, way) for way in ("up", "down")}
+    return desk.serve("forms", actions, page=page, kinds=field_kinds())
+
+
+@blueprint.route("/<key>/preview/<step>/<language>", methods=["GET", "POST"])
+@designers
+def preview(key: str, step: str, language: str) -> ResponseReturnValue:
+    """The form as it will be, in a frame. It checks what is typed, and keeps nothing."""
+    draft = newest_desk(key).draft
+    workflow = draft.reading.workflow
+    if not workflow or step not in workflow.steps or language not in languages():
+        abort(404)
+    g.language, calendar = language, draft.site.calendar
+    typed = request.form if request.method == "POST" else None
+    form = build_form(
+        workflow.steps[step],
+        Scope(calendar.today(current.now()), option_label=workflow.option_label),
+        language,
+        typed=typed,
+        attachments=pretended_files(request.files),
+        country=calendar.country,
+    )
+    is_accepted = bool(typed) and not form.is_being_edited and form.validate()
+    guidance = form.step.description and render_markdown(form.step.description.render(language, form.scope))
+    with force_locale(language):
+        page = render_template(
+            "designer/preview.html", workflow=workflow, form=form, is_accepted=is_accepted, guidance=guidance
+        )
+    response = make_response(page)
+    response.headers["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
+        "ancestors 'none'", "ancestors 'self'"
+    )
+    return response

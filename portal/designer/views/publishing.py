@@ -1,0 +1,91 @@
+"""Publishing a draft, and what comes after: the versions, moving cases to the newest, closing the form."""
+
+from flask import abort, flash, redirect, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext
+
+from portal.analysis.scenarios import run_scenarios
+from portal.designer import publishing
+from portal.designer.difference import changed_lines, changes_between
+from portal.designer.editing.texts import every_text, missing_languages
+from portal.designer.findings import findings_of
+from portal.designer.views.desk import Desk, blueprint, designers, newest_desk, nth
+from portal.errors import Refusal
+from portal.services import workflows
+from portal.web import access
+from portal.web.language import current_language
+from portal.web.session import signed_in
+from portal.workflow.model import Workflow
+
+
+@blueprint.route("/<key>/publish", methods=["GET", "POST"])
+@designers
+def publish(key: str) -> ResponseReturnValue:
+    desk = newest_desk(key)
+    draft, live = desk.draft, desk.draft.live
+    if request.method == "POST":
+        try:
+            seen, compared_with = request.form.get("_base", ""), request.form.get("over", -1, type=int)
+            version = publishing.publish(draft.site, signed_in(), key, seen, compared_with)
+        except Refusal as refusal:
+            desk.refusal = refusal
+        else:
+            flash(gettext("Version %(number)s is published.", number=version.number), "success")
+            return redirect(desk.url("history"), 303)
+    desk.findings = findings_of(draft, current_language(), patiently=True)
+    return desk.render(
+        "publish",
+        results=run_scenarios(desk.workflow, draft.site.calendar),
+        untranslated=sum(bool(missing_languages(text)) for _, text in every_text(desk.data)),
+        running=sum(each.running for each in publishing.history(live)) if live else 0,
+        **(_difference(live.workflow, desk.workflow) if live else {}),
+    )
+
+
+def _difference(old: Workflow, new: Workflow) -> dict[str, object]:
+    return {"changes": changes_between(old, new, current_language()), "lines": changed_lines(old.source, new.source)}
+
+
+@blueprint.route("/<key>/history", methods=["GET", "POST"])
+@designers
+def history(key: str) -> ResponseReturnValue:
+    desk = newest_desk(key)
+    if not (live := desk.draft.live):
+        return desk.render("history", versions=[])
+    oldest_first = workflows.versions_of(live.id)
+    migration = None
+    if request.method == "POST":
+        verb, _, number = request.form.get("_do", "").partition(":")
+        if verb == "migrate":
+            migration = _migrate(desk, live)
+        elif verb == "restore" and (place := nth(number, len(oldest_first) + 1)):
+            desk.save(oldest_first[place - 1].workflow.source)
+            flash(gettext("The draft now holds version %(number)s.", number=place), "success")
+            return redirect(desk.url("publish"), 303)
+        elif verb in ("close", "reopen"):
+            workflows.set_closed(desk.draft.site, key, verb == "close", signed_in().acting())
+            return redirect(desk.url("history"), 303)
+        else:
+            abort(400)
+    compared: dict[str, object] = {}
+    if (place := nth(request.args.get("version"), len(oldest_first) + 1)) and place > 1:
+        compared = {
+            "compared": place,
+            **_difference(oldest_first[place - 2].workflow, oldest_first[place - 1].workflow),
+        }
+    return desk.render(
+        "history",
+        versions=publishing.history(live),
+        vanished=publishing.vanished_steps(live),
+        may_migrate=signed_in().may("operate", live.id),
+        migration=migration,
+        **compared,
+    )
+
+
+def _migrate(desk: Desk, live: workflows.Published) -> publishing.Migration:
+    # The new version could show old answers to other people: designing alone must not give that.
+    access.require("operate", live.id)
+    names = (step.name for step in publishing.vanished_steps(live))
+    renames = {name: new for name in names if (new := request.form.get(f"instead.{name}"))}
+    return publishing.migrate_some(desk.draft.site, signed_in(), desk.draft.key, renames)

@@ -1,0 +1,199 @@
+"""The diagram, and beside it one step: who answers, where it leads, its deadlines, and what can be added after it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+
+from portal.analysis.diagram import Diagram, lay_out
+from portal.designer.additions import ADDITIONS, Addition
+from portal.designer.difference import route_caption, timeout_caption
+from portal.designer.editing import procedure
+from portal.designer.editing.document import Document
+from portal.designer.editing.naming import rename_step
+from portal.designer.editing.outline import Data, Path, as_list
+from portal.designer.findings import Finding
+from portal.designer.labels import TIMEOUT_KINDS
+from portal.designer.panel import Panel
+from portal.designer.views.desk import Desk, blueprint, designers, nth, open_desk
+from portal.i18n import Message
+from portal.web.language import current_language
+from portal.workflow import model
+
+
+@dataclass
+class StepPage:
+    """The step itself. Each subclass opens one part of it instead, and saves that."""
+
+    desk: Desk
+    step: model.Step
+    heading: Message | None = None
+    explanation: Message | None = None
+    is_new: bool = False
+
+    @property
+    def path(self) -> Path:
+        return "steps", self.step.name
+
+    @property
+    def data(self) -> dict[str, Data]:
+        return self.desk.data["steps"][self.step.name] or {}
+
+    @property
+    def address(self) -> str:
+        return self.desk.url("steps", step=self.step.name)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.desk.findings.about(self.step.name) if self.desk.findings and not self.is_new else []
+
+    @cached_property
+    def panel(self) -> Panel:
+        return self.desk.panels.step(self.step, self.data)
+
+    @property
+    def diagram(self) -> Diagram:
+        return lay_out(self.desk.workflow, current_language())
+
+    @property
+    def links(self) -> dict[str, str]:
+        return {name: self.desk.url("steps", step=name, _anchor="step") for name in self.desk.workflow.steps}
+
+    @property
+    def marks(self) -> dict[str | None, list[str]]:
+        marks = {finding.step: ["warning"] for finding in self.desk.findings.warnings} if self.desk.findings else {}
+        return marks | {self.step.name: [*marks.get(self.step.name, ()), "selected"]}
+
+    @property
+    def routes(self) -> list[str]:
+        return [route_caption(self.desk.workflow, self.step, flow, current_language()) for flow in self.step.flows]
+
+    @property
+    def deadlines(self) -> list[str]:
+        return [timeout_caption(self.desk.workflow, self.step, each, current_language()) for each in self.step.timeouts]
+
+    @property
+    def additions(self) -> dict[str, Addition]:
+        return {name: each for name, each in ADDITIONS.items() if each.suits(self.desk.panels, self.step)}
+
+    @property
+    def deadline_kinds(self) -> dict[str, Message]:
+        """Actions are code, which a designer does not choose from a menu."""
+        waits = isinstance(self.step.work, model.Signal | model.Child)
+        by_role = ("unclaim",) if self.step.task and self.step.task.assign.role else ()
+        kinds = (
+            ("remind", "resume", "reassign", "escalate", *by_role) if self.step.task else ("resume", "escalate") * waits
+        )
+        return {kind: TIMEOUT_KINDS[kind] for kind in kinds}
+
+    def save(self, document: Document, _: str) -> str:
+        document.update(self.path, self.panel.changes(self.desk.typed))
+        return self.address
+
+    def remove(self, document: Document, _: str) -> str:
+        procedure.remove_step(document, self.step.name)
+        return self.desk.url("steps")
+
+    def rename(self, document: Document, _: str) -> str:
+        rename_step(document, self.step.name, name := self.desk.typed.get("name", ""))
+        return self.desk.url("steps", step=name)
+
+
+@dataclass
+class AdditionPage(StepPage):
+    name: str = ""
+
+    @cached_property
+    def panel(self) -> Panel:
+        return ADDITIONS[self.name].panel(self.desk.panels, self.step)
+
+    def save(self, document: Document, _: str) -> str:
+        addition, typed = ADDITIONS[self.name], self.desk.typed
+        given = addition.panel(self.desk.panels, self.step, typed).filled(typed)
+        return self.desk.url("steps", step=addition.apply(document, self.step.name, given))
+
+
+@dataclass
+class EntryPage(StepPage):
+    """One entry of the list under `key`, which the file may write without a list around it."""
+
+    key: str = ""
+    place: int = 0
+
+    @property
+    def written(self) -> Data:
+        return as_list(self.data.get(self.key))[self.place]
+
+    @property
+    def entry_path(self) -> Path:
+        return (*self.path, self.key, self.place) if isinstance(self.data[self.key], list) else (*self.path, self.key)
+
+    def save(self, document: Document, _: str) -> str:
+        if changes := self.panel.changes(self.desk.typed):
+            if isinstance(self.written, dict):
+                document.update(self.entry_path, changes)
+            else:
+                document.put(self.entry_path, self.panel.filled(self.desk.typed))
+        return self.address
+
+    def remove(self, document: Document, _: str) -> str:
+        is_alone = len(as_list(self.data.get(self.key))) == 1
+        document.remove((*self.path, self.key) if is_alone else self.entry_path)
+        return self.address
+
+
+class RoutePage(EntryPage):
+    @cached_property
+    def panel(self) -> Panel:
+        return self.desk.panels.flow(self.step, None if self.is_new else self.written)
+
+    def save(self, document: Document, _: str) -> str:
+        if not self.is_new:
+            return super().save(document, _)
+        given = self.panel.filled(self.desk.typed)
+        procedure.add_flow(document, self.step.name, {"to": given["to"]} | given)
+        return self.address
+
+
+@dataclass
+class DeadlinePage(EntryPage):
+    kind: str = ""
+
+    @cached_property
+    def panel(self) -> Panel:
+        return self.desk.panels.timeout(self.step, {"do": self.kind} if self.is_new else self.written)
+
+    def save(self, document: Document, _: str) -> str:
+        if not self.is_new:
+            return super().save(document, _)
+        given = self.panel.filled(self.desk.typed)
+        document.append((*self.path, "timeouts"), {"after": given["after"]} | given)
+        return self.address
+
+
+def _page_asked_for(desk: Desk, step: model.Step) -> StepPage:
+    whole, asked = StepPage(desk, step), request.args
+    if addition := whole.additions.get(asked.get("add", "")):
+        return AdditionPage(desk, step, addition.label, addition.explanation, is_new=True, name=asked["add"])
+    if asked.get("route") == "new":
+        return RoutePage(desk, step, Message("Add a route"), is_new=True)
+    if (place := nth(asked.get("route"), len(step.flows))) is not None:
+        return RoutePage(desk, step, Message("Route"), key="next", place=place)
+    if heading := whole.deadline_kinds.get(asked.get("deadline", "")):
+        return DeadlinePage(desk, step, heading, is_new=True, kind=asked["deadline"])
+    if (place := nth(asked.get("deadline"), len(step.timeouts))) is not None:
+        return DeadlinePage(desk, step, TIMEOUT_KINDS[step.timeouts[place].do], key="timeouts", place=place)
+    if request.method == "POST" and asked.keys() & {"add", "route", "deadline"}:
+        abort(400)
+    return whole
+
+
+@blueprint.route("/<key>/steps", methods=["GET", "POST"])
+@blueprint.route("/<key>/steps/<step>", methods=["GET", "POST"])
+@designers
+def steps(key: str, step: str | None = None) -> ResponseReturnValue:
+    desk = open_desk(key)
+    page = _page_asked_for(desk, desk.step(step))
+    actions = {"save": page.save} | ({} if page.is_new else {"remove": page.remove, "rename": page.rename})
+    return desk.serve("steps", actions, page=page)

@@ -1,0 +1,124 @@
+"""Playing a draft. The run so far travels in the page, as a scenario: the server keeps nothing of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from flask import abort, flash, redirect, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext
+
+from portal import current
+from portal.analysis.diagram import lay_out
+from portal.analysis.moves import Move
+from portal.analysis.scenarios import run_scenarios
+from portal.designer.editing.document import Document
+from portal.designer.editing.outline import as_list
+from portal.designer.editing.spelling import inline
+from portal.designer.labels import UNITS
+from portal.designer.rehearsal import Rehearsal, Turn, pretended_files
+from portal.designer.views.desk import Desk, blueprint, designers, newest_desk, nth
+from portal.durations import Duration
+from portal.errors import Refusal
+from portal.forms.building import StepForm, build_form
+from portal.i18n import Message
+from portal.web.language import current_language
+
+
+@dataclass
+class Trial:
+    desk: Desk
+    run: Rehearsal
+    wanted: str = ""  # the token whose turn was asked for
+    refused_form: StepForm | None = None
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return self.run.turns()
+
+    @property
+    def turn(self) -> Turn | None:
+        return next((turn for turn in self.turns if turn.name == self.wanted), next(iter(self.turns), None))
+
+    def form(self, is_sent: bool = False) -> StepForm:
+        turn = self.turn or abort(400)
+        return build_form(
+            turn.step,
+            turn.scope,
+            current_language(),
+            typed=request.form if is_sent else None,
+            initial=turn.earlier_answers,
+            attachments=pretended_files(request.files),
+            country=self.run.case.calendar.country,
+        )
+
+
+@blueprint.route("/<key>/try", methods=["GET", "POST"])
+@designers
+def trial(key: str) -> ResponseReturnValue:
+    desk = newest_desk(key)
+    scenarios, calendar = as_list(desk.data.get("scenarios")), desk.draft.site.calendar
+    written = request.form.get("_run") or inline({"now": f"{current.now().astimezone(calendar.zone):%Y-%m-%d %H:%M}"})
+    if request.method == "GET" and (place := nth(request.args.get("scenario"), len(scenarios))) is not None:
+        written = inline(scenarios[place])
+    run = Rehearsal(desk.workflow, calendar, current_language(), written)
+    page = Trial(desk, run, request.form.get("_turn", ""))
+    try:
+        if request.method == "POST" and not run.interruption:
+            if address := _keep(desk, run):
+                return redirect(address, 303)
+            page = _play(page)
+    except Refusal as refusal:
+        desk.refusal = refusal
+    return desk.render(
+        "try",
+        page=page,
+        run=page.run,
+        units=UNITS,
+        diagram=lay_out(desk.workflow, current_language()),
+        results=run_scenarios(desk.workflow, calendar),
+    )
+
+
+def _play(page: Trial) -> Trial:
+    run, typed = page.run, page.desk.typed
+    verb, _, argument = typed.get("_move", "").partition(":")
+    if verb == "turn":
+        return Trial(page.desk, run, argument)
+    if verb == "back":
+        return Trial(page.desk, run.without_last_move())
+    if verb == "wait":
+        if not (duration := Duration.parse(f"{typed.get('count')} {typed.get('unit')}")):
+            raise Refusal(Message("Give a whole number, such as 3."))
+        run.play(Move("wait", str(duration)))
+    elif verb == "deadline":
+        run.wait_for_next_deadline()
+    elif verb in ("finish", "fail"):
+        run.play((page.turn or abort(400)).outside_move(verb))
+    else:
+        form = page.form(is_sent=True)
+        if form.is_being_edited or not form.validate():
+            page.refused_form = form
+            return page
+        run.play((page.turn or abort(400)).answering(form.answers))
+    return Trial(page.desk, run)
+
+
+def _keep(desk: Desk, run: Rehearsal) -> str | None:
+    """Saves the run as a scenario, or removes one, if that is what was asked."""
+    verb, _, number = desk.typed.get("_move", "").partition(":")
+    if verb not in ("keep", "forget"):
+        return None
+    if request.form.get("_base") != desk.draft.digest:
+        raise Refusal(Message("The draft has changed since this page was shown. Look at it again first."))
+    document = Document(desk.workflow.source)
+    count = len(as_list(written := document.get(("scenarios",))))
+    if verb == "keep":
+        if not (name := desk.typed.get("name")) or not run.moves:
+            raise Refusal(Message("Give the scenario a name."))
+        document.append(("scenarios",), run.as_scenario(name))
+    elif (place := nth(number, count)) is not None:
+        document.remove(("scenarios", place) if count > 1 and isinstance(written, list) else ("scenarios",))
+    desk.save_if_sound(document.text)
+    kept = gettext("The scenario is saved. It will be run before each publishing.")
+    flash(kept if verb == "keep" else gettext("The scenario was removed."), "success")
+    return desk.url("trial")
