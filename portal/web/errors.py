@@ -15,6 +15,7 @@ from portal.services.rate_limits import TooManyRequests
 from portal.services.sites import Site, last_known_sites
 from portal.services.status import LinkEnded
 from portal.store.database import end_reading
+from portal.web import interrupted
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
 
@@ -61,8 +62,12 @@ def _page(status: int, reason: Message | None = None) -> Response:
         is_staff = status < 500 and bool((member := current_staff()) and member.roles)
     except (SQLAlchemyError, Refusal):
         g.site, is_staff = g.get("site") or _stand_in_site(), False
-    layout = "staff/layout.html" if is_staff else "layout.html"
-    response = make_response(render_template("public/error.html", status=status, reason=reason, layout=layout), status)
+    if status == 503 and interrupted.is_answering():
+        response = make_response(interrupted.outage_page())
+    else:
+        layout = "staff/layout.html" if is_staff else "layout.html"
+        page = render_template("public/error.html", status=status, reason=reason, layout=layout)
+        response = make_response(page, status)
     if status == 503:
         response.headers["Retry-After"] = OUTAGE_RETRY_SECONDS
     return response
