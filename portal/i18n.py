@@ -1,13 +1,17 @@
 """Catalogues, and messages that are put into a language only when someone reads them."""
 
+import codecs
 import gettext
 import io
+import logging
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from portal.assets import TRANSLATIONS
+
+log = logging.getLogger(__name__)
 
 SOURCE_LANGUAGE = "en"
 
@@ -49,8 +53,13 @@ def compiled(source: Path) -> bytes:
     from babel.messages import mofile, pofile
 
     binary = io.BytesIO()
-    with source.open("rb") as text:
-        mofile.write_mo(binary, pofile.read_po(text))
+    # Babel would take a byte order mark for part of the first line, and pair the next messages wrongly.
+    messages = pofile.read_po(io.BytesIO(source.read_bytes().removeprefix(codecs.BOM_UTF8)))
+    for message, errors in () if source.is_relative_to(TRANSLATIONS) else messages.check():
+        # A site's mistyped placeholder would break every page that has the message.
+        log.warning("%s:%s: this translation is not used: %s", source, message.lineno, errors[0])
+        message.flags.add("fuzzy")
+    mofile.write_mo(binary, messages)
     return binary.getvalue()
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from portal import i18n
 from portal.assets import STATIC
+from portal.errors import Refusal
 from portal.services.colours import DARK_SURFACE, LIGHT_SURFACE, contrast, legible_on
 from tests.support.permits import apply, pdf_text, status_page
 
@@ -93,3 +94,15 @@ def test_a_third_language_is_a_catalogue(data_file, request, encoding):
     page = status_page(portal).click("Deutsch")
     assert page.soup.html["lang"] == "de" and "Antrag erhalten" in page.text and "Street party" in page.text
     assert portal.open("/?lang=ar").soup.html["dir"] == "rtl"
+
+
+def test_a_mistyped_placeholder_is_logged_and_breaks_no_page(data_file, request, caplog):
+    data_file("translations/de/LC_MESSAGES/site.po", 'msgid "Error %(status)s"\nmsgstr "Fehler %(Status)s"\n')
+    assert "Error 404" in request.getfixturevalue("portal").open("/nowhere?lang=de").text
+    assert "site.po:1: this translation is not used" in caplog.text
+
+
+def test_a_misnamed_language_folder_is_refused_at_start(data_file, request):
+    data_file("translations/Deutsch/LC_MESSAGES/site.po", "")
+    with pytest.raises(Refusal, match="translations/Deutsch"):
+        request.getfixturevalue("portal")
