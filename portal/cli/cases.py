@@ -115,6 +115,8 @@ def _read_renames(context: click.Context, parameter: click.Parameter, pairs: tup
     renames = dict(pair.partition("=")[::2] for pair in pairs)
     if not all(renames) or not all(renames.values()):
         raise click.BadParameter("write OLD=NEW")
+    if len(renames) < len(set(pairs)):
+        raise click.BadParameter("a step can take only one new name")
     return renames
 
 

@@ -1,12 +1,17 @@
 """Small workflows, and ways to look at a case or damage it behind Portal's back."""
 
 import re
+import secrets
 from functools import partial
 from textwrap import dedent, indent
 
 from sqlalchemy import select, update
 
 from portal import plugins
+from portal.services import tasks
+from portal.services.actors import Actor
+from portal.services.commands import Origin
+from portal.services.sites import site_by_slug
 from portal.store import cases, outbox, schema
 from portal.store.database import atomically, execute
 
@@ -45,8 +50,10 @@ def begin(portal, steps, first=None):
 
 
 def another_case(portal):
-    portal.start(email="ada@example.org")
-    return portal.cases("test")[-1]["reference"]
+    with portal.context():
+        form = tasks.open_start(site_by_slug(), "test", Actor("form"))
+        answers = {"email": "ada@example.org", "note": None}
+        return tasks.submit(form, answers, Origin(secrets.token_hex(), "en")).case.reference
 
 
 def sending(page, outcome="ok", **typed):

@@ -60,6 +60,15 @@ def test_a_deadline_on_an_unknown_step_is_cleared_with_a_record(portal, monkeypa
     assert live_token(portal, "gone", first).deadline is None
 
 
+def test_a_deadline_at_an_unknown_join_is_cleared_too(portal):
+    steps = "left: {next: both}\nright: {ask: cy, next: both}\nboth: {join: {wait: all, after: 1d}}"
+    begin(portal, steps, "[left, right]")
+    overwrite(portal, "tokens", {"step": "both"}, step="gone")
+    portal.sweep(days=2)
+    assert len(events(portal.case(), "deadline.cleared")) == 1
+    assert live_token(portal, "gone").deadline is None
+
+
 def test_a_deadline_that_cannot_be_handled_holds_up_no_other(portal, monkeypatch):
     monkeypatch.setattr(finder, "BATCH", 1)
     first = begin(portal, LAPSING)

@@ -146,6 +146,14 @@ def test_a_stalled_join_that_cannot_fire_opens_one_incident(portal):
     assert open_incidents(portal.case()) == ["both"]
 
 
+def test_a_for_each_that_has_lost_its_items_opens_an_incident(portal):
+    begin(portal, "vote: {for_each: '[1]', ask: bo}")
+    [item] = rows(portal, "tokens", state="parked")
+    overwrite(portal, "tokens", {"number": item.number}, state="withdrawn", ended_at=item.created_at)
+    portal.sweep()
+    assert open_incidents(portal.case()) == ["vote"]
+
+
 def test_a_running_case_with_no_token_is_completed_and_nothing_leaves_before_the_commit(portal):
     begin(portal, ONE_REVIEW)
     lose_token(portal, "review")
