@@ -13,6 +13,7 @@ from portal.engine.scopes import scope_of
 from portal.engine.state import Token, TokenState
 from portal.forms.showing import ShownAnswer, mark_changes, show_answers
 from portal.i18n import Message
+from portal.services.annotations import NOTE
 from portal.services.audit import verify_case
 from portal.services.sites import Site
 from portal.services.workflows import Version, published, version_by_id, versions_of
@@ -22,8 +23,6 @@ from portal.store.records import StoredCase
 from portal.workflow.evaluation import Scope
 from portal.workflow.model import Step, Work, Workflow
 from portal.workflow.text import Text
-
-NOTE = "note.added"
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,8 @@ class CaseFile:
     @cached_property
     def live(self) -> list[Token]:
         """The most urgent first."""
-        tokens = [token for token in self.history.visits if token.is_live]
+        every = self.history.tokens.values()
+        tokens = [token for token in every if token.is_live and (token.has_incident or not token.is_fan)]
         return sorted(tokens, key=lambda token: (not token.has_incident, not token.due, token.due, not token.is_task))
 
     @property

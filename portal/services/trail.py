@@ -12,6 +12,7 @@ from portal.workflow.text import format_value
 # By an event's type, or by its type and what kind it was. The values are filled in from the event.
 _SENTENCES = {
     "case.started": Message("The case was started."),
+    "case.started/paper": Message("The case was entered from a paper request."),
     "case.status": Message("The status became “%(status)s”."),
     "case.status/none": Message("The status was cleared."),
     "case.status/erased": Message("The status changed."),
@@ -55,6 +56,7 @@ _SENTENCES = {
     "incident.resolved/retry": Message("“%(step)s” was tried again."),
     "incident.resolved/skip": Message("The incident at “%(step)s” was passed over."),
     "incident.resolved/fail": Message("The incident at “%(step)s” was given up on."),
+    "mail.resent": Message("A mail was sent again, to %(to)s."),
     "note.added": Message("An internal note was added."),
     "mailbox.opened": Message("A link meant for %(to)s was opened from the local mailbox."),
 }
@@ -85,6 +87,8 @@ def trail_of(file: CaseFile, language: str) -> Iterator[Entry]:
 
 def _kind(file: CaseFile, event: StoredEvent) -> str | None:
     details = event.details
+    if event.type == "case.started":
+        return details.get("via")
     if event.type == "case.status":
         return "erased" if "status" not in details else None if details["status"] else "none"
     if event.type == "task.reassigned":

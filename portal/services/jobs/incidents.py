@@ -3,14 +3,16 @@
 from portal.services.jobs.roles import queue_once
 from portal.services.outbox import job, mail_job
 from portal.services.staff import ADMIN_ROLE
-from portal.store import staff
+from portal.store import cases, overview
 from portal.store.outbox import Job, Result
 
 
 @job("announce_incident")
 def announce_incident(work: Job) -> Result:
-    operators = staff.members_of(work.tenant_id, ADMIN_ROLE)
+    if not (case := cases.case_by_id(work.case_id or 0)):
+        return Result.DROPPED
     mails = [
-        mail_job("incident", work.tenant_id, user.email, user.language, case_id=work.case_id) for user in operators
+        mail_job("incident", work.tenant_id, address, language, case_id=case.id)
+        for address, language in overview.operators_of(case.tenant_id, case.workflow_id, ADMIN_ROLE)
     ]
     return queue_once(work, mails)

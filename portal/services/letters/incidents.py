@@ -1,4 +1,4 @@
-"""The mail that tells operators of an incident."""
+"""The mail that tells operators of an incident. Its cause may quote answers, so it stays behind sign-in."""
 
 from flask_babel import gettext
 
@@ -9,7 +9,8 @@ from portal.services.mailing import Occasion, letter
 
 @letter("incident")
 def incident(occasion: Occasion) -> Mail:
-    subject = gettext("A case needs help: %(title)s (%(reference)s)", **about(occasion))
     return Mail(
-        subject, (), (gettext("Open the case"), f"{occasion.site.base_url}/admin/cases/{occasion.case.reference}")
+        gettext("A case needs help: %(title)s (%(reference)s)", **about(occasion)),
+        (gettext("A step of this case could not go on. Nothing is lost: its page says what failed and what you can do."),),
+        (gettext("Open the case"), f"{occasion.site.base_url}/admin/cases/{occasion.case.reference}"),
     )

@@ -6,16 +6,22 @@ from datetime import date
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from portal import current
-from portal.analysis.diagram import lay_out
 from portal.engine.state import CaseState
 from portal.i18n import Message
-from portal.services import case_list
+from portal.services import annotations, case_list
+from portal.errors import Refusal
+from portal.services.case_file import CaseFile
+from portal.services.incidents import incidents_of
+from portal.services.rescue import possible_moves
+from portal.services.warnings import warnings_for
+from portal.web.downloads import download
+from portal.web.errors import status_of
+from portal.web.admin.drawing import diagram_of
 from portal.services.case_list import Filters
 from portal.services.trail import trail_of
 from portal.services.workflows import Published
 from portal.web import access
-from portal.web.admin.reading import cursor, file_for
+from portal.web.admin.reading import cursor, file_for, typed
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import signed_in
@@ -23,6 +29,7 @@ from portal.web.tenancy import current_site
 
 blueprint = Blueprint("cases", __name__, url_prefix="/admin")
 blueprint.add_app_template_test(case_list.is_late, "late")
+blueprint.add_app_template_global(warnings_for)
 add_to_menu("cases.index", Message("Cases"), 20)
 
 
@@ -49,15 +56,39 @@ def index() -> ResponseReturnValue:
 @blueprint.get("/cases/<reference>")
 @access.right("read")
 def show(reference: str) -> str:
-    file, language = file_for("read", reference), current_language()
-    diagrams, drawn = current.cache("diagrams"), (file.version.id, language)
+    return _case_page(file_for("read", reference))
+
+
+@blueprint.post("/cases/<reference>/notes")
+@access.right("operate")
+def add_note(reference: str) -> ResponseReturnValue:
+    file = file_for("operate", reference)
+    try:
+        annotations.add_note(file.case, typed("note"), signed_in().acting())
+    except Refusal as refusal:
+        return _case_page(file, refusal), status_of(refusal)
+    return redirect(url_for(".show", reference=file.case.reference, _anchor="notes"), 303)
+
+
+@blueprint.get("/cases/<reference>/files/<key>")
+@access.right("read")
+def file(reference: str, key: str) -> ResponseReturnValue:
+    return download([answer.values for answer in file_for("read", reference).history.answers.values()], key)
+
+
+def _case_page(file: CaseFile, note_refusal: Refusal | None = None) -> str:
+    language, may_operate = current_language(), signed_in().may("operate", file.case.workflow_id)
     return render_template(
         "admin/case.html",
         file=file,
         case=file.case,
-        may_operate=signed_in().may("operate", file.case.workflow_id),
+        may_operate=may_operate,
+        moves=possible_moves(file) if may_operate else {},
+        incidents=incidents_of(file, language),
         trail=list(trail_of(file, language)),
-        diagram=diagrams.get(drawn) or diagrams.setdefault(drawn, lay_out(file.workflow, language)),
+        diagram=diagram_of(file.version),
+        file_url=lambda stored: url_for("cases.file", reference=file.case.reference, key=stored.key),
+        note_refusal=note_refusal,
     )
 
 

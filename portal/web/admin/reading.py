@@ -1,11 +1,15 @@
 """What the case pages all read from a request."""
 
+import re
+
 from flask import request
 
+from portal.services.actors import Actor
 from portal.services.case_file import CaseFile, open_file
 from portal.services.cases import find_case
 from portal.services.staff import Right
 from portal.web import access
+from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
 
@@ -16,10 +20,18 @@ def file_for(right: Right, reference: str) -> CaseFile:
 
 
 def number(name: str) -> int | None:
-    """From the address or the form. Anything that a database could not hold counts as not given."""
-    typed = request.values.get(name, "")
-    return int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 16 else None
+    """From the address. Anything that a database could not hold counts as not given."""
+    given = request.args.get(name, "")
+    return int(given) if re.fullmatch("[0-9]{1,15}", given) else None
 
 
 def cursor() -> int | None:
     return number("before")
+
+
+def typed(name: str) -> str:
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def acting_with_reason() -> Actor:
+    return signed_in().acting(typed("reason") or None)

@@ -1,0 +1,29 @@
+"""Signs that the background work is not being done, which no single case would show."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from portal import current
+from portal.services.sites import Site
+from portal.store import overview, sites
+from portal.store.outbox import Job
+
+PATIENCE = timedelta(minutes=5)
+# With PORTAL_SWEEP_SECONDS=0 something outside runs `portal sweep`, at a pace that is not known here.
+PATIENCE_WITH_OUTSIDE_SWEEPS = timedelta(minutes=90)
+
+
+@dataclass(frozen=True)
+class Warnings:
+    sweeps_have_stopped: bool
+    last_sweep: datetime | None
+    stuck_mail: Job | None  # one that has failed and is still being tried, or that nothing has picked up
+
+
+def warnings_for(site: Site) -> Warnings:
+    now, seconds = current.now(), current.settings().sweep_seconds
+    patience = max(PATIENCE, timedelta(seconds=3 * seconds)) if seconds else PATIENCE_WITH_OUTSIDE_SWEEPS
+    heartbeat = sites.read_mark(sites.HEARTBEAT)
+    # A portal that has only just been set up has not swept yet, and has nothing to sweep.
+    have_stopped = now - heartbeat.at > patience if heartbeat else overview.has_deadline_before(site.id, now - patience)
+    return Warnings(have_stopped, heartbeat.at if heartbeat else None, overview.stuck_mail(site.id, now - PATIENCE))

@@ -1,0 +1,38 @@
+"""A request that came on paper, which a staff member types in on the applicant's behalf."""
+
+from dataclasses import replace
+
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from portal.services import tasks
+from portal.services.case_list import workflows_for
+from portal.web import access
+from portal.web.answering import answer
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("paper", __name__, url_prefix="/admin/new")
+
+
+@blueprint.get("")
+@access.right("operate")
+def choose() -> str:
+    return render_template("admin/paper.html", workflows=workflows_for(current_site(), signed_in(), "operate"))
+
+
+@blueprint.route("/<key>", methods=["GET", "POST"])
+@access.right("operate")
+@access.checks_csrf_itself
+def enter(key: str) -> ResponseReturnValue:
+    """Even once the form has closed: the paper may have come in time."""
+    actor = replace(signed_in().acting(), via="paper")
+    assignment = tasks.open_start(current_site(), key, actor, by_applicant=False)
+    access.require("operate", assignment.version.workflow_id)
+    return answer(
+        replace(assignment, closed=None),
+        lambda submitted: url_for("cases.show", reference=submitted.case.reference),
+        template="admin/paper_form.html",
+        layout="staff/layout.html",
+        is_closed_to_public=assignment.closed is not None,
+    )
