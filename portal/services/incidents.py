@@ -59,7 +59,9 @@ def _explained(file: CaseFile, row: Row[Any], language: str) -> OpenIncident:
                 values[f"{step}.{name}"] = answers.get(name) if isinstance(answers, dict) else None
     shown = {name: format_value(value, language)[:_VALUE_LENGTH] for name, value in values.items()}
     sources = list(dict.fromkeys(expression.source for expression in expressions))
-    return OpenIncident(file, row.number, token, Message.from_json(row.message), row.opened_at, row.timeout is not None, sources, shown)
+    return OpenIncident(
+        file, row.number, token, Message.from_json(row.message), row.opened_at, row.timeout is not None, sources, shown
+    )
 
 
 def _suspects(step: Step, token: Token, row: Row[Any]) -> list[Expression]:

@@ -50,7 +50,9 @@ def cases_by_reference(tenant_id: int, references: Sequence[str]) -> list[Stored
     return cases_where(CaseRow.tenant_id == tenant_id, CaseRow.reference.in_(references))[::-1]
 
 
-def halted_cases(tenant_id: int, workflow_ids: Collection[int] | None, before: int | None, limit: int) -> list[StoredCase]:
+def halted_cases(
+    tenant_id: int, workflow_ids: Collection[int] | None, before: int | None, limit: int
+) -> list[StoredCase]:
     """Those with an open incident, newest first. No `workflow_ids` means all."""
     halted = select(IncidentRow.case_id).filter_by(closed_at=None, tenant_id=tenant_id).distinct().subquery()
     query = select(*CASE_COLUMNS).join_from(halted, CaseRow, CaseRow.id == halted.c.case_id)

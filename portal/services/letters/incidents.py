@@ -11,6 +11,10 @@ from portal.services.mailing import Occasion, letter
 def incident(occasion: Occasion) -> Mail:
     return Mail(
         gettext("A case needs help: %(title)s (%(reference)s)", **about(occasion)),
-        (gettext("A step of this case could not go on. Nothing is lost: its page says what failed and what you can do."),),
+        (
+            gettext(
+                "A step of this case could not go on. Nothing is lost: its page says what failed and what you can do."
+            ),
+        ),
         (gettext("Open the case"), f"{occasion.site.base_url}/admin/cases/{occasion.case.reference}"),
     )

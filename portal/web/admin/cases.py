@@ -7,21 +7,21 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from portal.engine.state import CaseState
+from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services import annotations, case_list
-from portal.errors import Refusal
 from portal.services.case_file import CaseFile
+from portal.services.case_list import Filters
 from portal.services.incidents import incidents_of
 from portal.services.rescue import possible_moves
-from portal.services.warnings import warnings_for
-from portal.web.downloads import download
-from portal.web.errors import status_of
-from portal.web.admin.drawing import diagram_of
-from portal.services.case_list import Filters
 from portal.services.trail import trail_of
+from portal.services.warnings import warnings_for
 from portal.services.workflows import Published
 from portal.web import access
+from portal.web.admin.drawing import diagram_of
 from portal.web.admin.reading import cursor, file_for, typed
+from portal.web.downloads import download
+from portal.web.errors import status_of
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import signed_in
