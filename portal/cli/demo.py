@@ -19,7 +19,8 @@ HOST = "127.0.0.1"
 def command(port: int) -> None:
     """Serve a scratch portal with the examples and some cases, to this machine only. It is deleted when it stops."""
     from portal.cli._server import require_free_port, serve
-    from portal.demo import ADMIN, PASSWORD, furnish
+    from portal.demo import furnish
+    from portal.web.admin.demo import ADMIN, PASSWORD
 
     require_free_port(HOST, port)
     with _scratch_folder() as folder:

@@ -6,10 +6,9 @@ from portal.services.installation import initialise
 from portal.services.sites import site_by_slug
 from portal.services.staff import ADMIN_ROLE, add_staff
 from portal.services.workflows import publish
+from portal.web.admin.demo import ADMIN, PASSWORD
 from portal.workflow.loader import load_workflow
 
-ADMIN = "admin@example.org"
-PASSWORD = "open-the-portal"
 ROLES = ("finance", "grants", "clerk", "mayor")
 
 

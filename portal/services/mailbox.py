@@ -26,6 +26,11 @@ class KeptMail:
     language: str
 
     @property
+    def links(self) -> tuple[tuple[str, str], ...]:
+        """Each label and address."""
+        return (*([self.mail.action] if self.mail.action else []), *self.mail.links)
+
+    @property
     def is_new(self) -> bool:
         return bool(self.job.created_at and current.now() - self.job.created_at < NEW_FOR)
 
@@ -45,16 +50,16 @@ def kept_mail(site: Site, number: int) -> KeptMail:
     return _written(mailing.Occasion(jobs[0], site))
 
 
-def take_link(site: Site, number: int, reader: Actor | None) -> str:
-    """The mail's address. Whoever takes it could act as its recipient, so they are named before they have it."""
+def take_link(site: Site, number: int, place: int, reader: Actor | None) -> str:
+    """Whoever takes a mail's link could act as its recipient, so they are named before they have it."""
     kept = kept_mail(site, number)
-    if not kept.mail.action:
+    if place >= len(kept.links):
         raise NotFound(Message("This mail has no link."))
     if reader and kept.job.case_id:
         perform(kept.job.case_id, Annotate("mailbox.opened", {"to": kept.job.recipient}), reader)
     elif reader:
         atomically(lambda: record_site_event(site, "mailbox.opened", reader, mail=number, letter=kept.job.kind))
-    return kept.mail.action[1]
+    return kept.links[place][1]
 
 
 def _written(occasion: mailing.Occasion) -> KeptMail:

@@ -18,6 +18,7 @@ _SENTENCES = {
     "case.status/erased": Message("The status changed."),
     "case.completed": Message("The case was completed."),
     "case.cancelled": Message("The case was cancelled."),
+    "case.cancelled/link": Message("The applicant withdrew the request."),
     "case.failed": Message("The case was marked as failed."),
     "case.migrated": Message("The case was moved to version %(version)s."),
     "case.held": Message("The case was put under a legal hold."),
@@ -29,6 +30,7 @@ _SENTENCES = {
     "task.reassigned": Message("“%(step)s” was given to %(to)s."),
     "task.reassigned/from": Message("“%(step)s” was taken from %(before)s and given to %(to)s."),
     "task.reassigned/role": Message("“%(step)s” was given to the role “%(role)s”."),
+    "link.renewed": Message("A new link was sent for “%(step)s”, in place of an expired one."),
     "task.reminded": Message("A reminder was sent for “%(step)s”."),
     "task.claimed": Message("“%(step)s” was taken on by %(to)s."),
     "task.released": Message("“%(step)s” went back to its role."),
@@ -87,7 +89,7 @@ def trail_of(file: CaseFile, language: str) -> Iterator[Entry]:
 
 def _kind(file: CaseFile, event: StoredEvent) -> str | None:
     details = event.details
-    if event.type == "case.started":
+    if event.type in ("case.started", "case.cancelled"):
         return details.get("via")
     if event.type == "case.status":
         return "erased" if "status" not in details else None if details["status"] else "none"

@@ -12,6 +12,7 @@ from portal.i18n import Message
 from portal.services import annotations, case_list
 from portal.services.case_file import CaseFile
 from portal.services.case_list import Filters
+from portal.services.documents import documents_of
 from portal.services.incidents import incidents_of
 from portal.services.rescue import possible_moves
 from portal.services.trail import trail_of
@@ -20,6 +21,7 @@ from portal.services.workflows import Published
 from portal.web import access
 from portal.web.admin.drawing import diagram_of
 from portal.web.admin.reading import cursor, file_for, typed
+from portal.web.documents import send_document
 from portal.web.downloads import download
 from portal.web.errors import status_of
 from portal.web.language import current_language
@@ -76,6 +78,14 @@ def file(reference: str, key: str) -> ResponseReturnValue:
     return download([answer.values for answer in file_for("read", reference).history.answers.values()], key)
 
 
+@blueprint.get("/cases/<reference>/documents/<int:number>")
+@access.right("read")
+def document(reference: str, number: int) -> ResponseReturnValue:
+    file = file_for("read", reference)
+    found = next((each for each in documents_of(file.history) if each.number == number), None)
+    return send_document(file.site, file.case, found) if found else abort(404)
+
+
 def _case_page(file: CaseFile, note_refusal: Refusal | None = None) -> str:
     language, may_operate = current_language(), signed_in().may("operate", file.case.workflow_id)
     return render_template(
@@ -85,6 +95,7 @@ def _case_page(file: CaseFile, note_refusal: Refusal | None = None) -> str:
         may_operate=may_operate,
         moves=possible_moves(file) if may_operate else {},
         incidents=incidents_of(file, language),
+        documents=documents_of(file.history),
         trail=list(trail_of(file, language)),
         diagram=diagram_of(file.version),
         file_url=lambda stored: url_for("cases.file", reference=file.case.reference, key=stored.key),

@@ -1,11 +1,10 @@
 """The local mailbox. It exists only without an SMTP server, and is for admins, or in the demo for anyone."""
 
 from functools import partial
-from io import BytesIO
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Blueprint, abort, redirect, render_template, send_file
+from flask import Blueprint, abort, redirect, render_template
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
@@ -13,7 +12,8 @@ from portal import current
 from portal.i18n import Message
 from portal.services import mailbox
 from portal.web import access
-from portal.web.admin.reading import cursor
+from portal.web.admin import reading
+from portal.web.documents import send_attachment
 from portal.web.menu import add_to_menu
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
@@ -23,7 +23,7 @@ add_to_menu("mailbox.index", Message("Mailbox"), 45)
 
 
 def index() -> str:
-    mails, next_before = mailbox.newest_mail(current_site(), cursor())
+    mails, next_before = mailbox.newest_mail(current_site(), reading.cursor())
     return render_template("admin/mailbox.html", mails=mails, next_before=next_before)
 
 
@@ -33,15 +33,14 @@ def read(number: int) -> str:
 
 def follow(number: int) -> ResponseReturnValue:
     staff = current_staff()
-    link = mailbox.take_link(current_site(), number, staff.acting() if staff else None)
+    link = mailbox.take_link(current_site(), number, reading.number("link") or 0, staff.acting() if staff else None)
     # By its path: the CSP lets a form lead only to the host that the reader is on.
     return redirect(urlsplit(link)._replace(scheme="", netloc="").geturl(), 303)
 
 
 def attachment(number: int, place: int) -> ResponseReturnValue:
     attachments = mailbox.kept_mail(current_site(), number).mail.attachments
-    found = attachments[place] if place < len(attachments) else abort(404)
-    return send_file(BytesIO(found.content), found.media_type, as_attachment=True, download_name=found.name)
+    return send_attachment(attachments[place]) if place < len(attachments) else abort(404)
 
 
 _ROUTES: list[tuple[str, Any, str]] = [

@@ -20,8 +20,8 @@ def file_for(right: Right, reference: str) -> CaseFile:
 
 
 def number(name: str) -> int | None:
-    """From the address. Anything that a database could not hold counts as not given."""
-    given = request.args.get(name, "")
+    """Anything that a database could not hold counts as not given."""
+    given = request.values.get(name, "")
     return int(given) if re.fullmatch("[0-9]{1,15}", given) else None
 
 

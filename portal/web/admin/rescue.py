@@ -19,6 +19,7 @@ from portal.web.admin.reading import acting_with_reason, file_for, number, typed
 from portal.web.downloads import download
 from portal.web.errors import status_of
 from portal.web.language import current_language
+from portal.web.posted import read_posted
 from portal.web.session import signed_in
 from portal.web.templating import message
 from portal.workflow.values import files_in
@@ -65,7 +66,7 @@ def move(reference: str, name: str) -> ResponseReturnValue:
 def correct(reference: str) -> ResponseReturnValue:
     file = file_for("operate", reference)
     if request.method == "POST":
-        request.max_content_length = 5 * uploads.max_file_size()
+        read_posted()
         current_app.extensions["csrf"].protect()
     order = Order(*_subject())
     is_stale = not rescue.is_possible(file, "correct", order)
@@ -110,7 +111,8 @@ def _correction_form(file: CaseFile, token_number: int) -> StepForm:
 
 
 def _subject() -> tuple[int, int]:
-    return number("on") or 0, number("seen") or 0
+    """A form's own buttons replace the query, so a correction also carries these in its body."""
+    return number("on") or number("_on") or 0, number("seen") or number("_seen") or 0
 
 
 def _page(file: CaseFile, name: str, order: Order, **context: Any) -> str:
@@ -123,6 +125,7 @@ def _page(file: CaseFile, name: str, order: Order, **context: Any) -> str:
         name=name,
         move=MOVES[name],
         on=order.on,
+        seen=order.seen,
         incident=incident,
         token=incident.token if incident else file.history.tokens[order.on] if is_about_token else None,
         roles=rescue.roles_in_use(file.site) if name == "reassign" else [],
