@@ -10,6 +10,7 @@ from portal.store.database import db, execute, insert_unless_present, table
 from portal.store.models.sites import MarkRow, SiteEventRow, TenantRow
 
 DEFAULT_SLUG = "default"
+HEARTBEAT = "sweeps"  # the mark that each round of sweeps sets
 
 
 def all_tenants() -> Sequence[Row[Any]]:
