@@ -1,3 +1,5 @@
+from typing import TextIO
+
 import click
 
 from portal.cli._support import application, say
@@ -6,21 +8,45 @@ from portal.i18n import Message
 
 @click.group()
 def command() -> None:
-    """Check the signed trails."""
+    """Check the signed trails, and seal them."""
 
 
 @command.command()
-def verify() -> None:
-    """Verify every case's trail. Exits 1 and names each case that was altered."""
-    from portal.services.audit import verify_all
+@click.option(
+    "--against",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="What `portal audit seal` printed earlier.",
+)
+def verify(against: TextIO | None) -> None:
+    """Verify every trail, site log and seal. Exits 1 and names whatever was altered or deleted."""
+    from portal.services.audit import verify_all, verify_logs_and_seals
+    from portal.services.seals import read_copy
 
-    count = altered = 0
+    count, altered = 0, set[str]()
+
+    def report(subject: str, flaw: Message) -> None:
+        if subject not in altered:
+            altered.add(subject)
+            click.echo(f"{subject}: {say(flaw)}", err=True)
+
     with application():
+        for found in verify_logs_and_seals(read_copy(against) if against else ()):
+            report(found.subject if isinstance(found.subject, str) else say(found.subject), found.flaw)
         for case, flaw in verify_all():
             count += 1
             if flaw:
-                altered += 1
-                click.echo(f"{case.reference}: {say(flaw)}", err=True)
-    click.echo(say(Message("Cases checked: %(count)s. Altered: %(altered)s.", count=count, altered=altered)))
+                report(case.reference, flaw)
+    click.echo(say(Message("Cases checked: %(count)s. Altered: %(altered)s.", count=count, altered=len(altered))))
     if altered:
         raise click.exceptions.Exit(1)
+
+
+@command.command()
+def seal() -> None:
+    """Seal the trails now, and print every seal, to be kept out of this server's reach."""
+    from portal.services.seals import copy_of_seals, seal_what_moved
+
+    with application():
+        seal_what_moved()
+        for line in copy_of_seals():
+            click.echo(line)

@@ -21,7 +21,8 @@ def command(key: str, file_format: str, language: str | None, tenant: str) -> No
     from portal.services.workflows import published
 
     if file_format == "xlsx" and sys.stdout.isatty():
-        raise Refusal(Message("A terminal cannot show this file. Add “> %(key)s.xlsx” to the command.", key=key))
+        file = f"{key}.xlsx"
+        raise Refusal(Message("A terminal cannot show this file. Add “> %(file)s” to the command.", file=file))
     is_watched = sys.stderr.isatty() and not sys.stdout.isatty()
     with site_named(tenant) as site:
         form = published(site, key)

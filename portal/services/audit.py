@@ -1,15 +1,29 @@
-"""Verifies the trails."""
+"""Verifies the trails, the sites' logs and the seals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row
 
 from portal import current
 from portal.i18n import Message
 from portal.services.cases import batches_of_cases
-from portal.store import cases
+from portal.services.sites import Site, all_sites
+from portal.store import cases, chain, seals, site_log
 from portal.store.database import atomically
 from portal.store.history import History, histories, history
 from portal.store.records import StoredCase
+from portal.store.seals import Seal
 from portal.store.verification import flaw_in
+
+LOG_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str | Message  # a case's reference, a log or a seal
+    flaw: Message
 
 
 def verify_case(read: History) -> Message | None:
@@ -28,3 +42,55 @@ def verify_all() -> Iterator[tuple[StoredCase, Message | None]]:
     for batch in batches_of_cases():
         for read in histories(batch):
             yield read.case, verify_case(read)
+
+
+def verify_log(site: Site) -> Message | None:
+    keyring = current.settings().keyring
+    # An erasure made during the first reading looks like an alteration, and no longer does in the second.
+    return site_log.flaw_in_log(keyring, site.id) and site_log.flaw_in_log(keyring, site.id)
+
+
+def log_page(site: Site, before: int | None, event_type: str | None) -> tuple[Sequence[Row[Any]], int | None]:
+    """Some events, newest first, and where the next page starts if there is one."""
+    rows = site_log.page_of_events(site.id, before, LOG_PAGE + 1, event_type)
+    return rows[:LOG_PAGE], rows[LOG_PAGE - 1].number if len(rows) > LOG_PAGE else None
+
+
+def verify_logs_and_seals(copy: Iterable[Seal] = ()) -> Iterator[Finding]:
+    """`copy` is what was kept elsewhere: all of the seals, or only the latest."""
+    for site in all_sites().values():
+        if flaw := verify_log(site):
+            yield Finding(_log_of(site.id), flaw)
+    yield from _verify_seals()
+    for kept in copy:
+        if seals.seal_numbered(kept.number) != kept:
+            yield Finding(_name_of(kept.number), Message("It is missing, or differs from the copy."))
+            yield from _broken_by(kept)
+
+
+def _verify_seals() -> Iterator[Finding]:
+    keyring, number, previous = current.settings().keyring, 0, ""
+    for seal in seals.every_seal():
+        if seal.number != number + 1:
+            yield Finding(_name_of(number + 1), Message("It is missing."))
+        elif not chain.has_key_of(keyring, seal.mac):
+            yield Finding(_name_of(seal.number), chain.UNKNOWN_SECRET)
+        elif seal.mac != seal.signature(keyring, previous, like=seal.mac):
+            yield Finding(_name_of(seal.number), Message("It was altered."))
+        else:
+            yield from _broken_by(seal)
+        number, previous = seal.number, seal.mac
+
+
+def _broken_by(seal: Seal) -> Iterator[Finding]:
+    yield from (Finding(*found) for found in seals.flawed_cases(current.settings().keyring, seal))
+    yield from (Finding(_log_of(tenant_id), flaw) for tenant_id, flaw in seals.flawed_logs(seal))
+
+
+def _name_of(number: int) -> Message:
+    return Message("Seal %(number)s", number=number)
+
+
+def _log_of(tenant_id: int) -> Message:
+    site = all_sites().get(tenant_id)
+    return Message("Site log (%(tenant)s)", tenant=site.slug if site else tenant_id)

@@ -13,6 +13,7 @@ from portal.errors import NotFound
 from portal.i18n import Message
 from portal.links import Link
 from portal.services.actors import Actor
+from portal.store import site_log
 from portal.store import sites as store
 
 # How long another node may go on showing a tenant's old name or colours.
@@ -88,4 +89,5 @@ def _site_from(row: Row[Any]) -> Site:
 
 def record_site_event(site: Site, event_type: str, actor: Actor, **data: Any) -> None:
     """Within the caller's transaction."""
-    store.add_site_event(site.id, current.now(), event_type, actor.name, {"via": actor.via, **data})
+    keyring = current.settings().keyring
+    site_log.add_event(keyring, site.id, current.now(), event_type, actor.name, {"via": actor.via, **data})

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import insert, update
 
-from portal.engine.changes import Changes
+from portal.engine.changes import Changes, Event
 from portal.engine.state import CaseState
 from portal.links import Keyring
 from portal.store import chain
@@ -14,7 +14,7 @@ from portal.store.database import Conflict, execute, table
 from portal.store.models.cases import AnswerRow, CaseRow, EventRow, IncidentRow, TokenRow
 from portal.store.records import StoredCase, token_columns
 from portal.store.transition import RowKey, transition
-from portal.store.words import index_answers
+from portal.store.words import index_case
 from portal.workflow import values
 
 _INSERT_CASE = insert(table(CaseRow)).returning(table(CaseRow).c.id)
@@ -72,9 +72,13 @@ class ChangeWriter:
             "signals": after.signals or None,
             "event_count": before.event_count + len(self.events),
             "last_mac": self.events[-1]["mac"] if self.events else before.last_mac,
+            "awaits_seal": 1,
             "updated_at": self.now,
             "ended_at": before.ended_at or (None if after.state is CaseState.RUNNING else self.now),
         }
+        holds = not before.id or chain.head_holds(self.keyring, vars(before))
+        if not chain.may_sign_over(self.keyring, before.signed_head, before.last_mac, holds):
+            return columns
         signed = chain.head_signature(self.keyring, {**vars(before), **columns, "state": after.state.value})
         return {**columns, "signed_head": signed}
 
@@ -84,9 +88,9 @@ class ChangeWriter:
             execute(
                 _INSERT_ANSWER, [{**row, "case_id": case.id, "sender": self.sender} for row in self.answers.values()]
             )
-            index_answers(
-                case.id, (answer.values for answer in self.changes.answers if isinstance(answer.values, dict))
-            )
+        answers = [answer.values for answer in self.changes.answers]
+        people = [event.personal for event in self.changes.events]
+        index_case(case.id, answers, [*people, *(token.recipients for token in self.changes.tokens.values())])
         if self.events:
             execute(_INSERT_EVENT, [{**row, "case_id": case.id} for row in self.events])
         self._write_incidents(case)
@@ -122,3 +126,8 @@ class ChangeWriter:
         if self.changes.closed:
             these = IncidentRow.case_id == case.id, IncidentRow.number.in_(self.changes.closed)
             execute(update(IncidentRow).where(*these).values(closed_at=self.now))
+
+
+def append_event(keyring: Keyring, case: StoredCase, event: Event, now: datetime) -> StoredCase:
+    """Extend the trail of a locked case, running or not, with something that is none of the engine's business."""
+    return ChangeWriter(keyring, case, Changes(case.for_engine(), [], [], [], [], [], [event], []), now).update_case()

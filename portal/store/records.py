@@ -40,6 +40,7 @@ class StoredCase:
     created_at: datetime
     updated_at: datetime
     ended_at: datetime | None
+    awaits_seal: int | None = None
 
     @property
     def is_running(self) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, insert, select, update
+from sqlalchemy import Row, select, update
 
 from portal.store.database import db, execute, insert_unless_present, table
-from portal.store.models.sites import MarkRow, SiteEventRow, TenantRow
+from portal.store.models.sites import MarkRow, TenantRow
 
 DEFAULT_SLUG = "default"
 HEARTBEAT = "sweeps"  # the mark that each round of sweeps sets
@@ -20,10 +20,6 @@ def all_tenants() -> Sequence[Row[Any]]:
 def ensure_default_tenant() -> None:
     if not all_tenants():
         execute(insert_unless_present(table(TenantRow)), {"slug": DEFAULT_SLUG, "name": "Portal"})
-
-
-def add_site_event(tenant_id: int, at: datetime, event_type: str, actor: str | None, data: dict[str, Any]) -> None:
-    execute(insert(SiteEventRow).values(tenant_id=tenant_id, at=at, type=event_type, actor=actor, data=data))
 
 
 def read_mark(name: str) -> MarkRow | None:

@@ -70,6 +70,18 @@ def release(case_id: int, keys: Collection[str] | None = None) -> None:
     execute(update(_uploads).where(UploadRow.case_id == case_id, *named).values(case_id=None))
 
 
+def forget(case_id: int, keys: Collection[str]) -> None:
+    """For an erasure: let go of these files, and of any that were attached to the same pages and never sent."""
+    these = UploadRow.case_id == case_id, UploadRow.file_key.in_(keys)
+    owners = set(execute(select(UploadRow.owner).where(*these)).scalars()) - {None}
+    execute(update(_uploads).where(UploadRow.owner.in_(owners)).values(expires_at=_LONG_AGO))
+    execute(update(_uploads).where(*these).values(case_id=None))
+
+
+def files_of_drafts(draft_ids: Collection[int]) -> list[File]:
+    return [File(*row) for row in execute(_FILES.where(UploadRow.draft_id.in_(draft_ids)))]
+
+
 def release_drafts(draft_ids: Collection[int]) -> None:
     execute(update(_uploads).where(UploadRow.draft_id.in_(draft_ids)).values(draft_id=None))
 

@@ -1,50 +1,54 @@
 """Checks a case's chain against everything that it covers."""
 
 import json
-from typing import Any
-
-from sqlalchemy import Row
 
 from portal.i18n import Message
 from portal.links import Keyring
 from portal.store import chain
-from portal.store.history import History
+from portal.store.history import History, StoredEvent
 
-# Its data lists the `events` and `answers` whose personal values were removed.
+# Its data gives, by number, the new digest of each of the `events` and `answers` that it rewrote, or null if emptied.
 ERASURE = "case.erased"
+HELD, RELEASED = "case.held", "case.released"
+_ENDINGS = ("case.completed", "case.cancelled", "case.failed")
 
 
 def flaw_in(keyring: Keyring, history: History) -> Message | None:
     """The first sign of an edit, a gap, a swap or a cut tail."""
     case, previous = history.case, ""
-    if case.signed_head.partition(":")[0] not in keyring.key_ids:
-        return Message("It was signed with a secret that this portal does not have.")
+    if not chain.has_key_of(keyring, case.signed_head):
+        return chain.UNKNOWN_SECRET
     for number, row in enumerate(history.event_rows, 1):
         if row.number != number:
             return Message("Event %(number)s is missing.", number=number)
+        if row.mac and not chain.has_key_of(keyring, row.mac):
+            return chain.UNKNOWN_SECRET
         if not row.mac or row.mac != chain.event_mac(keyring, case.reference, previous, row._asdict(), like=row.mac):
             return Message("Event %(number)s was altered.", number=number)
         previous = row.mac
     if (len(history.event_rows), previous) != (case.event_count, case.last_mac):
         return Message("The end of the trail is missing or was replaced.")
-    if case.signed_head != chain.head_signature(keyring, vars(case), like=case.signed_head):
+    if not chain.head_holds(keyring, vars(case)):
         return Message("The case’s own record was altered.")
-    return _flaw_in_personal_values(history) or _flaw_in_tokens(history) or _flaw_in_status(history)
+    return _flaw_in_personal_values(history) or _flaw_in_tokens(history) or _flaw_in_record(history)
 
 
 def _flaw_in_personal_values(history: History) -> Message | None:
     signed = [(row, json.loads(row.data)) for row in history.event_rows]
     erasures = [data for row, data in signed if row.type == ERASURE]
-    erased_events = {number for data in erasures for number in data["events"]}
-    erased_answers = {number for data in erasures for number in data["answers"]}
+    if any(data.get("was_altered") for data in erasures):
+        return Message("It had been altered before its personal data was erased.")
+    new_events, new_answers = (
+        {int(number): digest for data in erasures for number, digest in data[part].items()}
+        for part in ("events", "answers")
+    )
     answers = {row.number: row for row in history.answer_rows}
     for row, data in signed:
-        if not _personal_part_holds(row, row.number in erased_events):
+        if (row.personal and chain.salted_digest(row.salt, row.personal)) != new_events.get(row.number, row.digest):
             return Message("Event %(number)s was altered.", number=row.number)
         if "answer" in data:
-            answer = answers.pop(data["answer"], None)
-            was_erased = answer is not None and answer.content is None and answer.number in erased_answers
-            if not was_erased and (answer is None or chain.answer_digest(answer._asdict()) != data["digest"]):
+            answer, expected = answers.pop(data["answer"], None), new_answers.get(data["answer"], data["digest"])
+            if answer is None or (answer.content and chain.answer_digest(answer._asdict())) != expected:
                 return Message("The answers of “%(step)s” were altered or removed.", step=data.get("step", row.type))
     if answers:
         return Message("The answers of “%(step)s” are not in the trail.", step=next(iter(answers.values())).step)
@@ -63,14 +67,12 @@ def _flaw_in_tokens(history: History) -> Message | None:
     return None
 
 
-def _personal_part_holds(row: Row[Any], was_erased: bool) -> bool:
-    if row.personal is None:
-        return row.digest is None or was_erased
-    return bool(row.digest == chain.salted_digest(row.salt, row.personal))
+def _flaw_in_record(history: History) -> Message | None:
+    """The columns that repeat what the trail says. Retention goes by two of them."""
 
+    def last(*types: str) -> StoredEvent | None:
+        return next((event for event in reversed(history.events) if event.type in types), None)
 
-def _flaw_in_status(history: History) -> Message | None:
-    last = next((event.details for event in reversed(history.events) if event.type == "case.status"), {"status": None})
-    if "status" in last and last["status"] != history.case.status:
-        return Message("The case’s own record was altered.")
-    return None
+    case, status, hold, ending = history.case, last("case.status"), last(HELD, RELEASED), last(*_ENDINGS)
+    told = status and status.details.get("status"), bool(hold and hold.type == HELD), ending and ending.at
+    return None if told == (case.status, case.is_held, case.ended_at) else Message("The case’s own record was altered.")

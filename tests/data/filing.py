@@ -3,12 +3,15 @@
 import io
 import secrets
 
+from sqlalchemy import select, text
+
 from portal.delivery.storage import new_key, storage
 from portal.engine.commands import Start
 from portal.services.actors import Actor
 from portal.services.commands import Origin, start_case
 from portal.services.sites import site_by_slug
 from portal.services.workflows import published
+from portal.store.database import Model, atomically, execute
 from portal.workflow.values import File
 
 
@@ -22,3 +25,22 @@ def stored_file(portal, name, content):
     with portal.context():
         storage().save(key := new_key(), io.BytesIO(content))
     return File(key, name, len(content))
+
+
+def tamper(portal, *statements):
+    """As someone who can write to the database, and has no secret."""
+    with portal.context():
+        atomically(lambda: [execute(text(statement)) for statement in statements])
+
+
+def everything_stored(portal):
+    """Every table and every stored file, as lower-case text."""
+    with portal.context():
+        rows = [
+            f"{name} {tuple(row)}" for name, table in Model.metadata.tables.items() for row in execute(select(table))
+        ]
+        keys = storage().keys()
+        for key in keys:
+            with storage().open(key) as file:
+                rows.append(f"file {file.read()}")
+    return "\n".join(rows).lower()

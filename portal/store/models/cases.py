@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NoReturn
 
-from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, validates
 
 from portal.store.columns import (
@@ -45,6 +45,16 @@ class CaseRow(HasState, Model):
         Index(None, "workflow_id", "created_at"),
         partial_index("ix_cases_applicant", "applicant", "tenant_id", where_set="applicant"),
         partial_index("ix_cases_external", "external_reference", "tenant_id", where_set="external_reference"),
+        partial_index("ix_cases_unsealed", "awaits_seal", "id", where_set="awaits_seal"),
+        partial_index("ix_cases_ended", "workflow_id", "ended_at", "id", where_set="ended_at"),
+        Index(
+            "ix_cases_held",
+            "is_held",
+            "tenant_id",
+            "id",
+            sqlite_where=text("is_held = 1"),
+            postgresql_where=text("is_held"),
+        ),
         partial_index("ix_cases_parent", "parent_id", where_set="parent_id"),
         NUMBERED_TABLE_OPTIONS,
     )
@@ -71,6 +81,7 @@ class CaseRow(HasState, Model):
     last_mac: Mapped[str] = mapped_column(String(80))
     signed_head: Mapped[str] = mapped_column(String(80))
     is_held: Mapped[bool] = mapped_column(default=False)  # a legal hold: kept past its retention
+    awaits_seal: Mapped[int | None]  # 1 from a change until the next seal
     created_at: Mapped[datetime] = mapped_column(Moment)
     updated_at: Mapped[datetime] = mapped_column(Moment)
     ended_at: Mapped[datetime | None] = mapped_column(Moment)

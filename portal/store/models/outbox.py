@@ -15,6 +15,7 @@ class JobRow(Model):
     __table_args__ = (
         partial_index("ix_outbox_due", "lane", "due_at", "id", where_set="due_at"),
         partial_index("ix_outbox_result", "result", "tenant_id", "id", where_set="result"),
+        partial_index("ix_outbox_recipient", "recipient", "tenant_id", where_set="recipient"),
         Index(None, "case_id"),
         NUMBERED_TABLE_OPTIONS,
     )

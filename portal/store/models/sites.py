@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, String
+from sqlalchemy import String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Json, Moment, Name
@@ -24,20 +24,6 @@ class TenantRow(Model):
     time_zone: Mapped[str | None] = mapped_column(Name)
     country: Mapped[str | None] = mapped_column(Name)
     branding: Mapped[dict[str, Any]] = mapped_column(Json, default=dict)
-
-
-class SiteEventRow(Model):
-    """A sign-in, a change of rights, a publishing, an export."""
-
-    __tablename__ = "site_events"
-    __table_args__ = (Index(None, "tenant_id", "id"), NUMBERED_TABLE_OPTIONS)
-
-    id: Mapped[int] = mapped_column(Id, primary_key=True)
-    tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
-    at: Mapped[datetime] = mapped_column(Moment)
-    type: Mapped[str] = mapped_column(Name)
-    actor: Mapped[str | None] = mapped_column(Address)
-    data: Mapped[dict[str, Any]] = mapped_column(Json)
 
 
 class MarkRow(Model):

@@ -1,0 +1,26 @@
+"""Deletes the cases whose retention has passed."""
+
+from contextlib import closing
+from datetime import timedelta
+from itertools import islice
+
+from portal.services.actors import PORTAL
+from portal.services.retention import apply_retention
+from portal.services.sites import all_sites
+from portal.services.workflows import all_published
+from portal.sweeps.registry import sweep
+
+# So that years of cases, on the day that a period is first set, do not hold up the deadlines.
+DELETIONS_PER_ROUND = 2000
+
+
+def _delete(limit: int | None = None) -> None:
+    for site in all_sites().values():
+        for form in all_published(site):
+            with closing(apply_retention(site, form, PORTAL)) as outcomes:
+                list(islice((case.id for case, reason in outcomes if not reason), limit))
+
+
+@sweep(every=timedelta(minutes=10), thorough=_delete)
+def retention() -> None:
+    _delete(DELETIONS_PER_ROUND)

@@ -1,0 +1,102 @@
+"""Retention, legal holds, and requests about one person's data. An address is always posted, so no log gets it."""
+
+from itertools import islice
+
+from babel.units import format_unit
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from portal.durations import Duration
+from portal.errors import Refusal, Stale
+from portal.i18n import Message
+from portal.services import personal_data, retention
+from portal.services.cases import find_case
+from portal.services.passwords import WrongEntry
+from portal.services.workflows import all_published
+from portal.web import access
+from portal.web.admin.exports import sent
+from portal.web.language import current_language
+from portal.web.menu import add_to_menu
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+
+MOST_LISTED = 100
+_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
+
+blueprint = Blueprint("privacy", __name__, url_prefix="/admin/privacy")
+add_to_menu("privacy.index", Message("Privacy"), 80)
+
+
+@blueprint.get("")
+@access.admin
+def index() -> str:
+    return render_template("admin/data/person.html")
+
+
+@blueprint.post("")
+@access.admin
+def find() -> tuple[str, int]:
+    return _person_page()
+
+
+@blueprint.post("/export")
+@access.admin
+def export() -> Response:
+    site = current_site()
+    return sent(
+        personal_data.export_person(site, personal_data.person_at(site, request.form["email"]), signed_in().acting())
+    )
+
+
+@blueprint.post("/erase")
+@access.admin
+def erase() -> ResponseReturnValue:
+    if not request.form.get("confirmed"):
+        return _person_page(WrongEntry("confirmed", Message("Tick the box to confirm the erasure.")))
+    site = current_site()
+    erased = personal_data.erase_person(
+        site, personal_data.person_at(site, request.form["email"]), signed_in().acting()
+    )
+    flash(erased.summary.in_language(current_language()), "warning" if erased.kept else "success")
+    return redirect(url_for(".index"), 303)
+
+
+def _person_page(refusal: WrongEntry | None = None) -> tuple[str, int]:
+    site = current_site()
+    try:
+        person = personal_data.person_at(site, request.form["email"])
+    except Refusal as invalid:
+        return render_template("admin/data/person.html", refusal=WrongEntry("email", invalid.message)), 422
+    traces = list(islice(personal_data.traces_of(site, person), MOST_LISTED + 1))
+    found = {"traces": traces, "most": MOST_LISTED, "others": personal_data.other_traces(site, person)}
+    return render_template("admin/data/person.html", person=person, refusal=refusal, **found), 422 if refusal else 200
+
+
+@blueprint.get("/retention")
+@access.admin
+def periods() -> str:
+    site = current_site()
+    rows = [(form, *retention.outlook(site, form)) for form in all_published(site)]
+    return render_template("admin/data/retention.html", rows=rows, held=retention.held_cases(site), in_words=_in_words)
+
+
+def _in_words(period: Duration) -> str:
+    if period.unit not in _UNITS:
+        return Message("%(count)s business days", count=period.count).in_language(current_language())
+    return format_unit(period.count, _UNITS[period.unit], locale=current_language())
+
+
+@blueprint.post("/hold")
+@access.right("operate")
+def hold() -> ResponseReturnValue:
+    site, is_held = current_site(), request.form["held"] == "yes"
+    case = find_case(site, request.form["reference"])
+    access.require("operate", case.workflow_id)
+    try:
+        retention.set_hold(site, case.id, is_held, signed_in().acting())
+    except Stale as stale:
+        flash(stale.message.in_language(current_language()), "error")
+    else:
+        done = Message("The case is under a legal hold.") if is_held else Message("The legal hold is lifted.")
+        flash(done.in_language(current_language()), "success")
+    return redirect(url_for("cases.show", reference=case.reference), 303)

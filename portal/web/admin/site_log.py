@@ -1,0 +1,60 @@
+"""The site's log: who signed in, changed a right, published, exported or erased."""
+
+from flask import Blueprint, render_template, request
+
+from portal.i18n import Message
+from portal.services import audit
+from portal.web import access
+from portal.web.menu import add_to_menu
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("site_log", __name__, url_prefix="/admin/log")
+add_to_menu("site_log.index", Message("Site log"), 85)
+
+# A type that is not here shows under its own name.
+EVENTS = {
+    "user.signed_in": Message("Sign-in"),
+    "user.sign_in_refused": Message("Sign-in refused"),
+    "user.added": Message("Account added"),
+    "user.stand_in_set": Message("Stand-in named"),
+    "user.stand_in_ended": Message("Stand-in ended"),
+    "key.added": Message("API key added"),
+    "key.revoked": Message("API key revoked"),
+    "branding.changed": Message("Appearance changed"),
+    "workflow.published": Message("Workflow published"),
+    "workflow.closed": Message("Form closed"),
+    "workflow.reopened": Message("Form reopened"),
+    "mailbox.opened": Message("Local mail opened"),
+    "cases.exported": Message("Cases exported"),
+    "case.exported": Message("Case exported"),
+    "case.held": Message("Legal hold placed"),
+    "case.released": Message("Legal hold lifted"),
+    "cases.deleted": Message("Cases deleted by retention"),
+    "person.exported": Message("Personal data exported"),
+    "person.erased": Message("Personal data erased"),
+}
+DETAILS = {
+    "email": Message("Person"),
+    "roles": Message("Roles"),
+    "name": Message("Name"),
+    "workflow": Message("Workflow"),
+    "version": Message("Version"),
+    "reference": Message("Reference"),
+    "format": Message("Format"),
+    "count": Message("Cases"),
+    "erased": Message("Cases erased"),
+    "kept": Message("Cases kept"),
+}
+
+
+@blueprint.get("")
+@access.admin
+def index() -> str:
+    site, asked = current_site(), request.args
+    chosen, before = asked["type"] if asked.get("type") in EVENTS else None, asked.get("before", 0, type=int)
+    events, older = audit.log_page(site, before if 0 < before < 2**62 else None, chosen)
+    # Verifying reads the whole log, so it waits to be asked for.
+    verdict = {"is_verified": True, "flaw": audit.verify_log(site)} if "verify" in asked else {}
+    return render_template(
+        "admin/data/site_log.html", events=events, older=older, chosen=chosen, names=EVENTS, labels=DETAILS, **verdict
+    )
