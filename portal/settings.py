@@ -105,7 +105,10 @@ class Settings:
             raise self.variables.wrong(
                 "SECRET_KEY", Message("at least %(least)s characters long", least=SHORTEST_SECRET)
             )
-        return keys + self.variables.text("OLD_SECRET_KEYS").replace(",", " ").split()
+        # A secret may itself hold spaces or commas, and a mere word of it must never pass for a key.
+        retired = self.variables.text("OLD_SECRET_KEYS")
+        readings = (each.strip() for each in (retired, *retired.split(","), *retired.split()))
+        return keys + [key for key in dict.fromkeys(readings) if len(key) >= SHORTEST_SECRET]
 
     @cached_property
     def keyring(self) -> Keyring:

@@ -15,6 +15,7 @@ from portal.forms.showing import ShownAnswer, show_answers
 from portal.i18n import Message, pick
 from portal.services.actors import Actor
 from portal.services.case_objects import case_object
+from portal.services.documents import CaseDocument, document_file, documents_of
 from portal.services.exports import STATES, Download
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import version_by_id
@@ -44,20 +45,22 @@ def zipped(site: Site, name: str, entries: Iterable[Entry]) -> Download:
 
 
 def entries_of(site: Site, read: History, language: str) -> Iterator[Entry]:
-    """The case's data with every round, its summary and documents where PDFs can be made, and its files."""
+    """The case's data with every round, its summary where PDFs can be made, its documents and its files."""
     folder = read.case.reference
     rounds = [{"step": answer.step, "answers": plain(answer.values)} for answer in read.answers.values()]
     yield json_entry((folder, "case.json"), {**case_object(site, read), "rounds": rounds})
     if pdf.is_available():
         yield (folder, f"{folder}.pdf"), io.BytesIO(_summary(site, read, language))
-        for step, values in _steps(read):
-            for document in _documents(step, values):
-                sheet = pdf.Sheet(document["title"], document["language"], site.name, folder)
-                content = pdf.from_markdown(sheet, document["markdown"])
-                yield (folder, step.name, f"{document['title']}.pdf"), io.BytesIO(content)
+    yield from document_entries(site, read.case, documents_of(read))
     for step_name in dict.fromkeys(answer.step for answer in read.answers.values()):
         values = [answer.values for answer in read.answers.values() if answer.step == step_name]
         yield from file_entries((folder, step_name), values)
+
+
+def document_entries(site: Site, case: StoredCase, documents: Iterable[CaseDocument]) -> Iterator[Entry]:
+    for document in documents:
+        file = document_file(site, case, document.number)
+        yield (case.reference, "documents", file.name), io.BytesIO(file.content)
 
 
 def json_entry(path: tuple[str, ...], content: object) -> Entry:

@@ -11,8 +11,9 @@ from portal.engine.people import usable_address
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
-from portal.services.case_files import Entry, file_entries, json_entry, zipped
+from portal.services.case_files import Entry, document_entries, file_entries, json_entry, zipped
 from portal.services.case_objects import case_summary, event_object
+from portal.services.documents import documents_of
 from portal.services.drafts import drafts_of, erase_drafts
 from portal.services.exports import Download
 from portal.services.sites import Site, record_site_event
@@ -217,3 +218,6 @@ def _case_entries(site: Site, read: History, person: Person) -> Iterator[Entry]:
     }
     yield json_entry((read.case.reference, "case.json"), content)
     yield from file_entries((read.case.reference,), [answer.values for answer in answers])
+    yield from document_entries(
+        site, read.case, [each for each in documents_of(read) if is_theirs and each.for_applicant]
+    )

@@ -12,7 +12,7 @@ from portal.engine.changes import Event
 from portal.engine.state import Answer
 from portal.i18n import Message
 from portal.links import Keyring
-from portal.store import chain, uploads
+from portal.store import chain, documents, uploads
 from portal.store.changes import append_event
 from portal.store.database import Model, execute, table
 from portal.store.history import History
@@ -137,7 +137,7 @@ def _update_parts(model: type[Model], history: History, rows: list[dict[str, Any
 
 
 def _delete_traces(history: History, rewrite: Rewrite) -> None:
-    """What lies outside the trail: mail and other jobs, search words, drafts and files."""
+    """What lies outside the trail: mail and other jobs, search words, drafts, PDFs and files."""
     case_id = history.case.id
     jobs = execute(
         select(JobRow.id, JobRow.kind, JobRow.recipient, JobRow.payload, JobRow.error).filter_by(case_id=case_id)
@@ -148,6 +148,7 @@ def _delete_traces(history: History, rewrite: Rewrite) -> None:
     execute(delete(JobRow).where(JobRow.id.in_([key for key, parts in told.items() if rewrite.keep(parts) != parts])))
     execute(delete(WordRow).filter_by(case_id=case_id))
     execute(delete(DraftRow).filter_by(case_id=case_id))
+    documents.delete_documents(case_id)
     had = {file.key for answer in history.answers.values() for file in values.files_in(answer.values)}
     kept = {file.key for file in values.files_in(list(rewrite.answers.values()))}
     uploads.forget(case_id, had - kept)

@@ -61,13 +61,15 @@ def test_nothing_of_an_applicant_is_left_in_any_table_or_file_and_the_trail_stil
     portal.add_staff("zoe@lefevre.example")
     status_link = portal.link("zoe@lefevre.example", "s")
     portal.sweep()
+    portal.run("privacy", "export", "zoe@lefevre.example")
+    assert left_of(portal, f"documents ({portal.stored(granted).id},")
     values = ("zoe", "zoé", "lefevre", "quetzal", "passport-4417", "trustworthy")
     assert all(left_of(portal, value) for value in values)
     before = portal.cases()[1]
 
     erase(portal, " Zoe@Lefevre.example ")
 
-    assert left_of(portal, *values) == []
+    assert left_of(portal, *values, f"documents ({portal.stored(granted).id},") == []
     on_disk = b"".join(file.read_bytes() for file in portal.app.extensions["portal.settings"].data_dir.glob("portal.*"))
     assert b"Quetzal" not in on_disk
     erased, untouched = portal.cases()

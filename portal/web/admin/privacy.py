@@ -2,11 +2,10 @@
 
 from itertools import islice
 
-from babel.units import format_unit
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from portal.durations import Duration
+from portal.analysis.diagram.captions import duration_caption
 from portal.errors import Refusal, Stale
 from portal.i18n import Message
 from portal.services import personal_data, retention
@@ -21,7 +20,6 @@ from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
 MOST_LISTED = 100
-_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
 
 blueprint = Blueprint("privacy", __name__, url_prefix="/admin/privacy")
 add_to_menu("privacy.index", Message("Privacy"), 80)
@@ -77,13 +75,9 @@ def _person_page(refusal: WrongEntry | None = None) -> tuple[str, int]:
 def periods() -> str:
     site = current_site()
     rows = [(form, *retention.outlook(site, form)) for form in all_published(site)]
-    return render_template("admin/data/retention.html", rows=rows, held=retention.held_cases(site), in_words=_in_words)
-
-
-def _in_words(period: Duration) -> str:
-    if period.unit not in _UNITS:
-        return Message("%(count)s business days", count=period.count).in_language(current_language())
-    return format_unit(period.count, _UNITS[period.unit], locale=current_language())
+    return render_template(
+        "admin/data/retention.html", rows=rows, held=retention.held_cases(site), in_words=duration_caption
+    )
 
 
 @blueprint.post("/hold")
