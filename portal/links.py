@@ -21,7 +21,6 @@ class Purpose(StrEnum):
     STATUS = "s"
     CONFIRMATION = "c"
     DRAFT = "d"
-    EMAIL_CHECK = "e"
     PASSWORD = "p"
 
 

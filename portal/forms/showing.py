@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
 
 from portal.forms.markdown import render_markdown
@@ -124,17 +123,6 @@ def format_size(size: int) -> Message:
         return Message("%(size)s kB", size=max(1, round(size / 1000)))
     # Kilobytes keep a limit such as 2.5 MB exact without a decimal mark, which would need the reader's language.
     return Message("%(size)s kB", size=size // 1000) if size % 10**6 else Message("%(size)s MB", size=size // 10**6)
-
-
-def format_deadline(at: datetime, zone: tzinfo, language: str) -> str:
-    """With its hour and zone: a reader may be anywhere. A time without a zone is read in this one."""
-    from babel.dates import format_date
-
-    local = at.astimezone(zone) if at.tzinfo else at.replace(tzinfo=zone)
-    day, place = format_date(local, "long", reading_locale(language)), str(zone).rpartition("/")[2].replace("_", " ")
-    time = local.strftime("%H:%M")
-    words = Message("%(day)s at %(time)s (%(place)s time)", day=day, time=time, place=place)
-    return words.in_language(language)
 
 
 def round_money(amount: int | Decimal, currency: str) -> Decimal:

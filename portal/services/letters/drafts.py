@@ -5,9 +5,9 @@ from datetime import timedelta
 from flask_babel import gettext
 
 from portal.delivery.mail import Mail
-from portal.forms.showing import format_deadline
 from portal.links import Link, Purpose
 from portal.services.mailing import Occasion, letter
+from portal.services.moments import spell_moment
 from portal.services.workflows import version_by_id
 from portal.store import drafts
 
@@ -25,7 +25,7 @@ def _about(occasion: Occasion) -> dict[str, str]:
     details = occasion.job.payload
     workflow = version_by_id(details["version"]).workflow
     zone = (workflow.closes and workflow.closes.tzinfo) or occasion.site.calendar.zone
-    deadline = format_deadline(details["deadline"], zone, occasion.language)
+    deadline = spell_moment(details["deadline"].astimezone(zone), occasion.site.calendar.zone, occasion.language)
     return {"title": workflow.title.render(occasion.language), "deadline": deadline}
 
 

@@ -1,17 +1,15 @@
 """The pages that the handler answers with."""
 
-from datetime import datetime
 from typing import Any
 
 from flask import render_template
 from flask_wtf.csrf import generate_csrf
 
 from portal.forms.building import StepForm
-from portal.forms.markdown import escape_markdown, render_markdown
 from portal.forms.paging import Pages
 from portal.forms.questions.containers import Container, Statement
 from portal.forms.questions.files import Files
-from portal.forms.showing import ShownAnswer, format_answer, format_deadline, show_answers
+from portal.forms.showing import ShownAnswer, format_answer, show_answers
 from portal.i18n import Message
 from portal.services import drafts
 from portal.services.rounds import answers_to_read
@@ -20,10 +18,6 @@ from portal.store.drafts import Draft
 from portal.web.answering.files import own_file_url, shown_file_url
 from portal.web.answering.sitting import Sitting
 from portal.web.errors import status_of
-from portal.web.language import current_language
-from portal.web.tenancy import current_site
-from portal.workflow.evaluation import Scope
-from portal.workflow.text import Text
 
 
 def form_page(
@@ -66,8 +60,6 @@ def side_page(template: str, sitting: Sitting, pages: Pages, **context: Any) -> 
         pages=pages,
         form=pages.form,
         csrf=generate_csrf(),
-        deadline_text=_deadline_text,
-        guidance=_guidance,
         **{**sitting.context, **context},
     )
 
@@ -76,14 +68,6 @@ def closed_page(sitting: Sitting, why: Closed, form: StepForm | None) -> tuple[s
     typed = _as_typed(form) if form else []
     context = {**sitting.context, "assignment": sitting.assignment, "why": why, "typed": typed}
     return render_template("public/closed.html", **context), 410
-
-
-def _deadline_text(at: datetime) -> str:
-    return format_deadline(at, at.tzinfo or current_site().calendar.zone, current_language())
-
-
-def _guidance(written: Text, scope: Scope) -> str:
-    return render_markdown(written.render(current_language(), scope, escape_markdown))
 
 
 def _status(form: StepForm) -> int:
