@@ -11,7 +11,7 @@ from portal.engine.people import usable_address
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
-from portal.services.case_files import Entry, document_entries, file_entries, json_entry, zipped
+from portal.services.case_exports import Entry, document_entries, file_entries, json_entry, zipped
 from portal.services.case_objects import case_summary, event_object
 from portal.services.documents import documents_of
 from portal.services.drafts import drafts_of, erase_drafts

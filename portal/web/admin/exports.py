@@ -5,7 +5,7 @@ from flask import Blueprint, Response, abort, render_template, request, stream_w
 from portal.delivery import pdf
 from portal.i18n import Message, languages
 from portal.services import exports
-from portal.services.case_files import export_case
+from portal.services.case_exports import export_case
 from portal.services.cases import find_case
 from portal.services.workflows import all_published, published
 from portal.web import access
