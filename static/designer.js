@@ -43,7 +43,8 @@
       return say(`${status.dataset.failed} ${reason}`, true);
     }
     // The inputs here do not show a colleague's change. Sent again on top of it, they would undo it.
-    if (page.querySelector(".notice.merged")) return sendForReal();
+    const merged = page.querySelector(".notice.merged");
+    if (merged) return sent === edits ? reloadSaying(merged.textContent, reply.url) : sendForReal();
     savedEdits = sent;
     for (const input of all("[name=_base]")) input.value = base;
     document.getElementById("refusal")?.remove();
@@ -56,6 +57,18 @@
   function sendForReal() {
     isLeaving = true;
     form.submit();
+  }
+
+  function reloadSaying(notice, address) {
+    isLeaving = true;
+    sessionStorage.notice = notice;
+    location.replace(address);
+  }
+
+  if (sessionStorage.notice) {
+    const notice = { className: "notice", role: "alert", textContent: sessionStorage.notice };
+    document.querySelector("main").prepend(Object.assign(document.createElement("p"), notice));
+    sessionStorage.removeItem("notice");
   }
 
   function redraw(page) {
