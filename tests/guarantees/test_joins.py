@@ -1,8 +1,10 @@
 """A join fires once for each cohort, and a case that is stuck is found."""
 
+from datetime import timedelta
+
 import pytest
 
-from portal.engine.rescue import Resolve, Withdraw
+from portal.engine.rescue import Extend, Resolve, Withdraw
 from portal.store import finder
 from portal.sweeps import cases as sweeps
 from tests.guarantees.interleaving import CASE_WRITE, COMMIT, collide, failing, overtake, recording
@@ -51,6 +53,8 @@ def test_a_joins_deadline_is_armed_once_by_the_first_arrival(portal):
     portal.answer("cy")
     portal.sweep()
     assert deadlines(portal) == [armed]
+    portal.perform(Extend(rows(portal, "tokens", deadline=armed)[0].number, armed, armed + timedelta(hours=1)))
+    assert deadlines(portal) == [armed + timedelta(hours=1)]
     portal.sweep(days=2)
     portal.sweep(days=4)
     assert fired_once(portal) and tokens(portal.case(), "withdrawn") == ["ed"]
@@ -83,6 +87,14 @@ def test_a_join_that_has_fired_leaves_no_deadline_and_ignores_a_latecomer(portal
     assert deadlines(portal) == []
     portal.sweep(days=9)
     assert fired_once(portal)
+
+
+def test_a_fired_join_passes_no_deadline_on_to_its_own_work(portal):
+    steps = TWO_REVIEWS.replace("join: all", "join: {wait: all, after: 1d}, for_each: '[1]', ask: ed")
+    begin(portal, steps, "[left, right]")
+    portal.answer("bo")
+    portal.answer("cy")
+    assert (tokens(portal.case(), "parked"), deadlines(portal)) == (["both"], [])
 
 
 def test_a_withdrawn_sibling_loses_its_own_deadline(portal):

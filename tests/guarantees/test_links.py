@@ -168,6 +168,13 @@ def test_a_reopened_form_shows_its_own_branchs_answers(portal):
     assert [portal.open(link).values["note"] for link in portal.links("bo")[2:]] == ["left's words", "right's words"]
 
 
+def test_a_reopened_form_shows_its_own_branchs_draft(portal):
+    begin(portal, CONVERGING.replace("ask: bo", "ask: bo, drafts: true"), "[left, right]")
+    left, right = portal.links("bo")
+    portal.open(left).press("Save and finish later", note="left's draft")
+    assert [portal.open(link).values["note"] for link in (left, right)] == ["left's draft", ""]
+
+
 def test_no_link_is_at_rest(portal, caplog):
     caplog.set_level(logging.DEBUG, "portal")
     caplog.handler.setFormatter(RedactingFormatter())

@@ -64,3 +64,24 @@ def test_every_message_exists_in_french():
     script = runpy.run_path(ROOT / "scripts/check_catalogues.py")
     french = script["french_messages"]()
     assert [message for message in script["used_messages"]([]) if not all(french.get(message, [""]))] == []
+
+
+def defined_tests():
+    files = (ROOT / "tests").rglob("test_*.py")
+    return {name: file for file in files for name in re.findall(r"def (test_\w+)", file.read_text())}
+
+
+def test_the_list_of_guards_is_in_step_with_the_source():
+    for guard in runpy.run_path(ROOT / "scripts/remove_guards.py")["listed_guards"]():
+        ast.parse(guard.removed_from((ROOT / guard.file).read_text()))
+        file, *_, name = guard.test_id.split("::")
+        assert f"def {name}(" in (ROOT / file).read_text()
+
+
+def test_each_promise_in_the_docs_names_tests_that_exist():
+    promises = re.findall(r"^\| (\d+) \|(.*)", (ROOT / "docs/guarantees.md").read_text(), re.MULTILINE)
+    assert [int(number) for number, _ in promises] == list(range(1, len(promises) + 1))
+    defined = defined_tests()
+    for number, row in promises:
+        named = re.findall(r"`(test_\w+)`", row)
+        assert named and [name for name in named if name not in defined] == [], number

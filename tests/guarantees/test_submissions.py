@@ -7,7 +7,7 @@ import pytest
 
 from portal.engine.rescue import Correct
 from portal.store.database import Conflict
-from portal.web import answering
+from portal.web.answering import handler
 from tests.guarantees.interleaving import CASE_WRITE, COMMIT, Fault, collide, failing, overtake, recording
 from tests.guarantees.scenes import ONE_REVIEW, TWO_REVIEWS, begin, hear, jobs, rows, sending, workflow
 from tests.support.driver import events, tokens
@@ -70,13 +70,13 @@ def test_a_double_click_across_the_closing_time_is_not_told_that_it_came_too_lat
 
 
 def test_one_handler_starts_and_resumes(portal, monkeypatch):
-    steps, submit = [], answering.submit
+    steps, submit = [], handler.submit
 
     def noting(assignment, *arguments, **options):
         steps.append(assignment.step.name)
         return submit(assignment, *arguments, **options)
 
-    monkeypatch.setattr(answering, "submit", noting)
+    monkeypatch.setattr(handler, "submit", noting)
     begin(portal, ONE_REVIEW)
     portal.answer("bo")
     assert steps == ["request", "review"]
