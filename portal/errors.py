@@ -21,3 +21,11 @@ class Stale(Refusal):
 
 class Unavailable(Refusal):
     """Something that Portal relies on is down or full. The same request may work later."""
+
+
+class WrongEntry(Refusal):
+    """A refusal that one field of a form can mend."""
+
+    def __init__(self, field: str, message: Message) -> None:
+        super().__init__(message)
+        self.field = field

@@ -2,7 +2,18 @@ import sys
 
 import click
 
-from portal.cli._support import site_named, tenant_option
+from portal.cli._support import say, site_named, tenant_option
+from portal.i18n import Message
+
+_roles = click.option(
+    "--role", "roles", multiple=True, metavar="NAME", help="Repeat for several. `admin` opens /admin."
+)
+_password = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+def _piped_password() -> str:
+    """PowerShell and some editors put a byte order mark first."""
+    return sys.stdin.readline(4096).removeprefix("\ufeff").rstrip("\r\n")
 
 
 @click.group()
@@ -12,14 +23,90 @@ def command() -> None:
 
 @command.command()
 @click.argument("email")
-@click.option("--role", "roles", multiple=True, metavar="NAME", help="Repeat for several. `admin` opens /admin.")
-@click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+@_roles
+@_password
 @tenant_option
 def add(email: str, roles: tuple[str, ...], password_stdin: bool, tenant: str) -> None:
-    """Add a staff member."""
+    """Add a staff member. Without a password, they are mailed an invitation."""
+    from portal.services.accounts import invite
     from portal.services.actors import COMMAND_LINE
     from portal.services.staff import add_staff
 
-    password = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     with site_named(tenant) as site:
-        add_staff(site, email, list(roles), password, COMMAND_LINE)
+        if password_stdin:
+            add_staff(site, email, roles, _piped_password(), COMMAND_LINE)
+        else:
+            invite(site, email, "", list(roles), COMMAND_LINE)
+            click.echo(say(Message("The invitation is on its way.")))
+
+
+@command.command("list")
+@tenant_option
+def list_all(tenant: str) -> None:
+    """Print each staff member's address, state and roles."""
+    from portal.services.accounts import staff_list
+
+    with site_named(tenant) as site:
+        for user, roles in staff_list(site):
+            state = "disabled" if user.is_disabled else "active" if user.has_joined else "invited"
+            click.echo(f"{user.email}\t{state}\t{', '.join(roles)}")
+
+
+@command.command("roles")
+@click.argument("email")
+@click.argument("roles", nargs=-1, required=True)
+@tenant_option
+def set_roles(email: str, roles: tuple[str, ...], tenant: str) -> None:
+    """Replace someone's roles. Give "" for none."""
+    from portal.services import accounts
+    from portal.services.actors import COMMAND_LINE
+    from portal.services.staff import account_of
+
+    with site_named(tenant) as site:
+        accounts.set_roles(site, account_of(site, email).id, roles, COMMAND_LINE)
+
+
+@command.command()
+@click.argument("email")
+@_password
+@click.option("--two-step", is_flag=True, help="Turn two-step sign-in off, for someone who lost their phone and codes.")
+@tenant_option
+def reset(email: str, password_stdin: bool, two_step: bool, tenant: str) -> None:
+    """Let someone back in. Their sessions are closed."""
+    from portal.services import password_changes, second_factor
+    from portal.services.actors import COMMAND_LINE
+    from portal.services.staff import account_of
+
+    if not (password_stdin or two_step):
+        raise click.UsageError("Give --password-stdin, --two-step or both.")
+    with site_named(tenant) as site:
+        user = account_of(site, email)
+        if password_stdin:
+            password_changes.set_password(site, user, _piped_password(), COMMAND_LINE)
+        if two_step:
+            second_factor.turn_off(site, user, COMMAND_LINE)
+
+
+@command.command()
+@click.argument("email")
+@tenant_option
+def disable(email: str, tenant: str) -> None:
+    """Sign someone out everywhere, keep them out, and return their tasks to their roles."""
+    _set_disabled(tenant, email, is_disabled=True)
+
+
+@command.command()
+@click.argument("email")
+@tenant_option
+def enable(email: str, tenant: str) -> None:
+    """Let a disabled account sign in again."""
+    _set_disabled(tenant, email, is_disabled=False)
+
+
+def _set_disabled(tenant: str, email: str, *, is_disabled: bool) -> None:
+    from portal.services import accounts
+    from portal.services.actors import COMMAND_LINE
+    from portal.services.staff import account_of
+
+    with site_named(tenant) as site:
+        accounts.set_disabled(site, account_of(site, email).id, is_disabled, COMMAND_LINE)

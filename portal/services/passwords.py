@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from portal.errors import Refusal
+from portal.errors import WrongEntry
 from portal.i18n import Message
 
 if TYPE_CHECKING:
@@ -23,14 +23,6 @@ _FIRST_GUESSES = re.compile(
 _FEWEST_SURPRISES = 6
 # Each hash takes 64 MB, so a burst of sign-ins waits its turn.
 _hashing = threading.BoundedSemaphore(2)
-
-
-class WrongEntry(Refusal):
-    """A refusal that one field of a form can mend."""
-
-    def __init__(self, field: str, message: Message) -> None:
-        super().__init__(message)
-        self.field = field
 
 
 @cache

@@ -2,7 +2,10 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row
 
 from portal import current
 from portal.services.sites import Site
@@ -33,11 +36,10 @@ def open_session(user_id: int) -> str:
 
 
 def holder_of(site: Site, secret: str) -> Staff | None:
-    now, (idle, lifetime) = current.now(), session_limits()
     found = store.session_by_digest(_digest(secret))
-    if not found or now - found.seen_at >= idle or now - found.started_at >= lifetime:
+    if not found or not _is_live(found):
         return None
-    holder = staff_by_id(site, found.user_id)
+    holder, now, idle = staff_by_id(site, found.user_id), current.now(), session_limits()[0]
     if holder and now - found.seen_at >= min(NOTED_EVERY, idle / 2):
         atomically(lambda: store.touch_session(found.digest, now))
     return holder
@@ -45,3 +47,22 @@ def holder_of(site: Site, secret: str) -> Staff | None:
 
 def end_session(secret: str) -> None:
     atomically(lambda: store.delete_session(_digest(secret)))
+
+
+def end_sessions_of(user_id: int, but: str = "") -> None:
+    atomically(lambda: store.delete_sessions_of(user_id, _digest(but)))
+
+
+def other_sessions(user_id: int, secret: str) -> list[tuple[datetime, datetime]]:
+    """When each of a person's other live sessions began, and when it was last used."""
+    rows = store.sessions_of(user_id)
+    return [(row.started_at, row.seen_at) for row in rows if row.digest != _digest(secret) and _is_live(row)]
+
+
+def forget_idle_sessions() -> None:
+    atomically(lambda: store.delete_sessions_unseen_since(current.now() - session_limits()[0]))
+
+
+def _is_live(session: Row[Any]) -> bool:
+    now, (idle, lifetime) = current.now(), session_limits()
+    return bool(now - session.seen_at < idle and now - session.started_at < lifetime)

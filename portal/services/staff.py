@@ -1,19 +1,29 @@
 """Staff members, and what each may do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from portal.engine.people import usable_address
-from portal.errors import Refusal
+from portal.errors import NotFound, WrongEntry
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.passwords import hash_new_password
 from portal.services.sites import Site, record_site_event
 from portal.store import staff as store
 from portal.store.database import atomically
+from portal.store.models.staff import UserRow
+from portal.store.sites import lock_tenant
+from portal.workflow import limits
 
 Right = Literal["read", "operate", "design"]
 ADMIN_ROLE = "admin"
+LONGEST_NAME = 200
+MOST_ROLES = 100  # each is two branches of the inbox's query, and SQLite takes 500
+
+
+class AddressTaken(WrongEntry):
+    pass
 
 
 @dataclass(frozen=True)
@@ -48,18 +58,61 @@ def staff_by_id(site: Site, user_id: int) -> Staff | None:
         return None
     roles = store.roles_of(user.id)
     grants = frozenset() if ADMIN_ROLE in roles else store.grants_of(site.id, roles)
-    return Staff(user.id, user.email, user.name or user.email, roles, grants)
+    return Staff(user.id, user.email, user.label, roles, grants)
 
 
-def add_staff(site: Site, email: str, roles: list[str], password: str | None, actor: Actor) -> int:
-    if not (address := usable_address(email)):
-        raise Refusal(Message("%(value)s is not an email address.", value=email[:80]))
+def account(site: Site, user_id: int) -> UserRow:
+    if not (user := store.user_by_id(site.id, user_id)):
+        raise NotFound(Message("There is no such account."))
+    return user
+
+
+def account_of(site: Site, email: str) -> UserRow:
+    if not (user := store.user_by_email(site.id, clean_address(email))):
+        raise NotFound(Message("%(email)s has no account.", email=email))
+    return user
+
+
+def add_staff(
+    site: Site, email: str, roles: Iterable[str], password: str | None, actor: Actor, *, name: str = ""
+) -> int:
+    address, held, name = clean_address(email), clean_roles(roles), clean_name(name)
     password_hash = None if password is None else hash_new_password(password, address)
 
     def work() -> int:
+        lock_tenant(site.id)
         if store.user_by_email(site.id, address):
-            raise Refusal(Message("%(email)s already has an account.", email=address))
-        record_site_event(site, "user.added", actor, email=address, roles=roles)
-        return store.add_user(site.id, address, password_hash, roles).id
+            raise AddressTaken("email", Message("%(email)s already has an account.", email=address))
+        record_site_event(site, "user.added", actor, email=address, roles=sorted(held))
+        return store.add_user(site.id, address, held, name=name, password_hash=password_hash).id
 
     return atomically(work)
+
+
+def clean_address(typed: str) -> str:
+    if not typed.strip():
+        raise WrongEntry("email", Message("Enter an email address."))
+    if not (address := usable_address(typed)):
+        raise WrongEntry("email", Message("%(value)s is not an email address.", value=typed[:80]))
+    return address
+
+
+def clean_roles(typed: Iterable[str]) -> frozenset[str]:
+    roles = frozenset(filter(None, (role.strip() for role in typed)))
+    if len(roles) > MOST_ROLES or any(len(role) > limits.NAME_LENGTH or not role.isprintable() for role in roles):
+        raise WrongEntry(
+            "new_role",
+            Message(
+                "Give %(most)s roles at most, of up to %(length)s characters.",
+                most=MOST_ROLES,
+                length=limits.NAME_LENGTH,
+            ),
+        )
+    return roles
+
+
+def clean_name(typed: str) -> str:
+    name = " ".join("".join(letter if letter.isprintable() else " " for letter in typed).split())
+    if len(name) > LONGEST_NAME:
+        raise WrongEntry("name", Message("A name can have %(most)s characters at most.", most=LONGEST_NAME))
+    return name

@@ -1,5 +1,6 @@
 """Queries on signed-in browsers."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -23,3 +24,15 @@ def touch_session(digest: str, now: datetime) -> None:
 
 def delete_session(digest: str) -> None:
     execute(delete(SessionRow).filter_by(digest=digest))
+
+
+def sessions_of(user_id: int) -> Sequence[Row[Any]]:
+    return execute(select(table(SessionRow)).filter_by(user_id=user_id).order_by(SessionRow.started_at.desc())).all()
+
+
+def delete_sessions_of(user_id: int, kept_digest: str) -> None:
+    execute(delete(SessionRow).where(SessionRow.user_id == user_id, SessionRow.digest != kept_digest))
+
+
+def delete_sessions_unseen_since(moment: datetime) -> None:
+    execute(delete(SessionRow).where(SessionRow.seen_at < moment))

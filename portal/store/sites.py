@@ -17,6 +17,21 @@ def all_tenants() -> Sequence[Row[Any]]:
     return execute(select(table(TenantRow)).order_by(TenantRow.id)).all()
 
 
+def lock_tenant(tenant_id: int) -> None:
+    """As a transaction's first statement, it makes changes to one tenant's staff take turns."""
+    execute(update(TenantRow).filter_by(id=tenant_id).values(name=TenantRow.name))
+
+
+def add_tenant(slug: str) -> bool:
+    """False if the slug is taken."""
+    statement = insert_unless_present(table(TenantRow)).execution_options(preserve_rowcount=True)
+    return bool(execute(statement, {"slug": slug, "name": slug}).rowcount)
+
+
+def update_tenant(tenant_id: int, values: dict[str, str | None]) -> None:
+    execute(update(TenantRow).filter_by(id=tenant_id).values(values))
+
+
 def ensure_default_tenant() -> None:
     if not all_tenants():
         execute(insert_unless_present(table(TenantRow)), {"slug": DEFAULT_SLUG, "name": "Portal"})

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from flask import abort, current_app, redirect, request, url_for
+from flask import abort, current_app, make_response, redirect, request, url_for
 from werkzeug import Response
 from werkzeug.urls import iri_to_uri
 
 from portal.services.staff import Right, Staff
+from portal.web import interrupted
 from portal.web.session import current_staff, signed_in
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -58,6 +59,8 @@ def rule_of(endpoint: str) -> Rule:
 
 
 def sign_in_first() -> Response:
+    if interrupted.is_answering():
+        return make_response(interrupted.signed_out_page())
     # After a POST, the way back is the page that held the form.
     page = iri_to_uri(request.url) if request.method != "POST" else request.referrer or ""
     back = re.sub(r"^[^/]*//[^/]*", "", page)

@@ -3,7 +3,8 @@
 from flask import g, session
 
 from portal.services import sessions
-from portal.services.staff import Staff
+from portal.services.staff import Staff, account
+from portal.store.models.staff import UserRow
 from portal.web.tenancy import current_site
 
 _SECRET = "signed_in"
@@ -22,6 +23,15 @@ def signed_in() -> Staff:
     staff = current_staff()
     assert staff
     return staff
+
+
+def own_account() -> UserRow:
+    return account(current_site(), signed_in().id)
+
+
+def session_secret() -> str:
+    secret: str = session[_SECRET]
+    return secret
 
 
 def session_for(user_id: int) -> dict[str, object]:

@@ -1,16 +1,66 @@
-"""Which tenant a request is for."""
+"""Which tenant a request is for: the one with this host name, else the one in /org/SLUG, else the default."""
 
-from flask import Flask, g
+import re
+from collections.abc import Iterable
+from functools import partial
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from portal.services.sites import Site, site_by_slug
+from flask import Flask, g, request
+from flask.sessions import SecureCookieSessionInterface
+
+from portal.errors import NotFound
+from portal.i18n import Message
+from portal.services.sites import PATH_PREFIX, Site, all_sites, site_by_slug
+from portal.services.tenants import SLUG
+
+_PREFIXED = re.compile(rf"({PATH_PREFIX}/({SLUG.pattern}))(/.*)?", re.DOTALL)
+_SLUG_KEY = "portal.tenant"
+
+
+class _CookiePerTenant(SecureCookieSessionInterface):
+    """Tenants that share a host name share no cookie."""
+
+    def get_cookie_name(self, app: Flask) -> str:
+        slug = request.environ.get(_SLUG_KEY)
+        # A browser takes a "__Host-" cookie from this very host alone, so a sibling domain cannot plant one.
+        prefix = "__Host-" if self.get_cookie_secure(app) else ""
+        return prefix + super().get_cookie_name(app) + (f"-{slug}" if slug else "")
 
 
 def install(app: Flask) -> None:
-    pass
+    app.wsgi_app = partial(_mount_prefix, app.wsgi_app)  # type: ignore[method-assign]
+    app.session_interface = _CookiePerTenant()
+    app.before_request(_refuse_unknown_prefix)
+
+
+def _mount_prefix(app: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """As part of the script name, the prefix is left out of routing and put back by `url_for`."""
+    if found := _PREFIXED.fullmatch(environ.get("PATH_INFO", "")):
+        environ["SCRIPT_NAME"] = environ.get("SCRIPT_NAME", "") + found[1]
+        environ["PATH_INFO"], environ[_SLUG_KEY] = found[3] or "/", found[2]
+    return app(environ, start_response)
+
+
+def _refuse_unknown_prefix() -> None:
+    """Even for a page that would not ask for its tenant. Stylesheets are served, for the error page."""
+    if _SLUG_KEY in request.environ and request.endpoint != "static":
+        current_site()
 
 
 def current_site() -> Site:
     if "site" not in g:
-        g.site = site_by_slug()
+        g.site = _site_asked_for()
     site: Site = g.site
+    return site
+
+
+def _site_asked_for() -> Site:
+    hosts, host = {site.host: site for site in all_sites().values()}, request.host.lower()
+    by_host = hosts.get(host) or hosts.get(host.partition(":")[0])
+    if not (slug := request.environ.get(_SLUG_KEY)):
+        return by_host or site_by_slug()
+    # A tenant that was given a host name keeps its prefix, for the links already mailed.
+    site = next((site for site in all_sites().values() if site.slug == slug and not site.is_default), None)
+    if not site or by_host:
+        raise NotFound(Message("There is no portal at this address."))
     return site

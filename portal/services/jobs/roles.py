@@ -1,15 +1,25 @@
-"""Finds a role's members when something is sent to it, and queues a mail for each."""
+"""Mails a role's members, and looks after the tasks of those who leave it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from portal import current
 from portal.delivery.failures import DeliveryError
-from portal.engine.commands import ReportUnreachable
+from portal.engine.commands import Command, ReportUnreachable
+from portal.engine.rescue import Claim
+from portal.errors import NotFound, Stale
 from portal.i18n import Message
+from portal.services.commands import perform
 from portal.services.jobs.actions import awaiting
 from portal.services.outbox import job, queue
+from portal.services.preferences import with_stand_ins
+from portal.services.sites import site_by_id
 from portal.store import outbox, staff
 from portal.store.database import atomically
+from portal.store.inbox import OpenTask, open_tasks
 from portal.store.models.staff import UserRow
 from portal.store.outbox import Job, Result
+from portal.store.records import role_inbox
 
 
 def queue_once(work: Job, mails: list[Job]) -> Result:
@@ -25,9 +35,12 @@ def queue_once(work: Job, mails: list[Job]) -> Result:
 
 def _members(work: Job) -> list[UserRow]:
     if not (members := staff.members_of(work.tenant_id, work.payload["role"])):
-        nobody = Message("Nobody has the role “%(role)s”.", role=work.payload["role"])
-        raise DeliveryError(nobody, is_permanent=True)
+        raise DeliveryError(_nobody_has(work.payload["role"]), is_permanent=True)
     return members
+
+
+def _nobody_has(role: str) -> Message:
+    return Message("Nobody has the role “%(role)s”.", role=role)
 
 
 def _mail(letter: str, work: Job, user: UserRow, details: dict[str, object]) -> Job:
@@ -43,6 +56,44 @@ def mail_role(work: Job) -> Result:
 
 @job("announce_role_task", lambda work, reason: ReportUnreachable(work.token or 0, reason, work.payload["generation"]))
 def announce_role_task(work: Job) -> Result:
-    if not awaiting(work):
+    if not (found := awaiting(work)):
         return Result.DROPPED
-    return queue_once(work, [_mail("role_task", work, user, work.payload) for user in _members(work)])
+    members = _members(work)
+    concerned = [user for user in members if user.id == found[1].claimed_by] or members
+    told_at_once = [user for user in with_stand_ins(site_by_id(work.tenant_id), concerned) if not user.digest_at]
+    return queue_once(work, [_mail("role_task", work, user, work.payload) for user in told_at_once])
+
+
+@job("return_tasks")
+def return_tasks(work: Job) -> Result:
+    """After someone loses roles or is disabled: claims go back to the pool; with no pool, an incident opens."""
+    if not (user := staff.user_by_id(work.tenant_id, work.payload["user"])):
+        return Result.DROPPED
+    kept = frozenset() if user.is_disabled else staff.roles_of(user.id)
+    for task in _all_tasks(work, holders=[user.id]):
+        if task.role not in kept:
+            _try(task, Claim(task.number, user.id, None))
+    orphaned = {
+        role_inbox(role): _nobody_has(role)
+        for role in work.payload["roles"]
+        if not staff.members_of(work.tenant_id, role)
+    }
+    if user.is_disabled:
+        orphaned[user.email] = Message("The person to whom this task is assigned has had their account disabled.")
+    for inbox, reason in orphaned.items():
+        for task in _all_tasks(work, inboxes=[inbox]):
+            _try(task, ReportUnreachable(task.number, reason, task.generation))
+    return Result.DONE
+
+
+def _all_tasks(work: Job, inboxes: Collection[str] = (), holders: Collection[int] = ()) -> Iterator[OpenTask]:
+    after = None
+    while batch := open_tasks(work.tenant_id, inboxes, holders, after, limit=200):
+        yield from batch
+        after = batch[-1].place
+
+
+def _try(task: OpenTask, command: Command) -> None:
+    """A task that has moved on meanwhile needs nothing."""
+    with suppress(Stale, NotFound):
+        perform(task.case_id, command)

@@ -94,6 +94,7 @@ class TokenRow(HasState, PartOfCase, Model):
         partial_index("ix_tokens_deadline", "deadline", "case_id", "number", where_set="deadline"),
         partial_index("ix_tokens_inbox", "inbox", "tenant_id", "due", "case_id", "number", where_set="inbox"),
         partial_index("ix_tokens_late", "late_from", "tenant_id", "case_id", where_set="late_from"),
+        partial_index("ix_tokens_claim", "claimed_by", "ended_at", "due", "case_id", "number", where_set="claimed_by"),
         TABLE_OPTIONS,
     )
 

@@ -1,17 +1,23 @@
 """Staff, their roles, and the rights that roles have on workflows."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Moment, Name
+from portal.store.columns import NUMBERED_TABLE_OPTIONS, TABLE_OPTIONS, Address, Id, Moment, Name, partial_index
 from portal.store.database import Model
 
 
 class UserRow(Model):
     __tablename__ = "users"
-    __table_args__ = (UniqueConstraint("tenant_id", "email"), NUMBERED_TABLE_OPTIONS)
+    __table_args__ = (
+        UniqueConstraint("tenant_id", "email"),
+        UniqueConstraint("tenant_id", "identity"),
+        partial_index("ix_users_digest", "digest_at", where_set="digest_at"),
+        partial_index("ix_users_stand_in", "stand_in_id", where_set="stand_in_id"),
+        NUMBERED_TABLE_OPTIONS,
+    )
 
     id: Mapped[int] = mapped_column(Id, primary_key=True)
     tenant_id: Mapped[int] = mapped_column(Id, ForeignKey("tenants.id"))
@@ -20,6 +26,31 @@ class UserRow(Model):
     language: Mapped[str | None] = mapped_column(Name)
     password_hash: Mapped[str | None] = mapped_column(String(200))
     is_disabled: Mapped[bool] = mapped_column(default=False)
+    generation: Mapped[int] = mapped_column(default=0)  # raised to revoke password links and half-done sign-ins
+    identity: Mapped[str | None] = mapped_column(Name)  # a digest of an OpenID Connect issuer and subject
+    totp_seed: Mapped[str | None] = mapped_column(Name)  # gives the key only together with the portal's secret
+    totp_step: Mapped[int] = mapped_column(Id, default=0)  # of the last code used, which is never taken again
+    signed_in_at: Mapped[datetime | None] = mapped_column(Moment)
+    digest_at: Mapped[datetime | None] = mapped_column(Moment)  # the next digest; empty to be told at once
+    stand_in_id: Mapped[int | None] = mapped_column(Id, ForeignKey("users.id", ondelete="SET NULL"))
+    away_from: Mapped[date | None]
+    away_until: Mapped[date | None]
+
+    @property
+    def label(self) -> str:
+        return self.name or self.email
+
+    @property
+    def has_joined(self) -> bool:
+        return bool(self.password_hash or self.identity)
+
+
+class RecoveryCodeRow(Model):
+    __tablename__ = "recovery_codes"
+    __table_args__ = TABLE_OPTIONS
+
+    user_id: Mapped[int] = mapped_column(Id, ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    digest: Mapped[str] = mapped_column(Name, primary_key=True)
 
 
 class MemberRow(Model):

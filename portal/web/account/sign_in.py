@@ -1,15 +1,20 @@
 """Signing in and out."""
 
 import re
+from dataclasses import asdict
+from datetime import timedelta
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 from werkzeug import Response
 
-from portal.services.passwords import WrongEntry
-from portal.services.sign_in import sign_in_with_password
-from portal.web import access
+from portal.errors import Refusal
+from portal.services import sign_in as proofs
+from portal.services import single_sign_on
+from portal.services.rate_limits import Limit
+from portal.web import abuse, access
+from portal.web.account.entries import refused
 from portal.web.menu import staff_menu
 from portal.web.session import current_staff, enter_session, leave_session
 from portal.web.tenancy import current_site
@@ -17,27 +22,92 @@ from portal.web.tenancy import current_site
 blueprint = Blueprint("account", __name__)
 
 # One slash, then printable ASCII with no backslash: browsers read "//host", "/\host" and "/<tab>/host" as other sites.
-_LOCAL_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
+_LOCAL_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,1500}")
+_HALF, _ATTEMPT = "half_signed_in", "oidc_attempt"
+# Each visit makes Portal call the provider.
+PROVIDER_VISITS = Limit("provider visits", 1200, timedelta(minutes=10))
 
 
-def onward(wanted: str | None) -> Response:
-    """To the page that was asked for, if it is one of ours; else to the first that this person may open."""
-    if wanted and _LOCAL_PATH.fullmatch(wanted):
-        return redirect(wanted, 303)
-    return redirect(next((address for _, address, _ in staff_menu()), url_for("home.index")), 303)
+def _wanted() -> str | None:
+    """The page to go on to, if it is one of ours."""
+    address = request.args.get("next", "")
+    return address if _LOCAL_PATH.fullmatch(address) else None
+
+
+def _onward(wanted: str | None) -> Response:
+    return redirect(wanted or next((address for _, address, _ in staff_menu()), url_for("home.index")), 303)
+
+
+def _enter(proven: str | proofs.HalfSignedIn, wanted: str | None) -> Response:
+    if isinstance(proven, proofs.HalfSignedIn):
+        leave_session()
+        session[_HALF] = asdict(proven)
+        return redirect(url_for(".code", next=wanted), 303)
+    enter_session(proven)
+    return _onward(wanted)
+
+
+def _sign_in_page(wanted: str | None, refusal: Refusal | None = None) -> ResponseReturnValue:
+    context = {"wanted": wanted, "has_provider": single_sign_on.is_offered(current_site())}
+    if refusal:
+        return refused("account/sign_in.html", refusal, **context)
+    return render_template("account/sign_in.html", **context)
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
 @access.anyone
 def sign_in() -> ResponseReturnValue:
     if request.method != "POST":
-        return onward(request.args.get("next")) if current_staff() else render_template("account/sign_in.html")
+        return _onward(_wanted()) if current_staff() else _sign_in_page(_wanted())
+    email, password = request.form.get("email", ""), request.form.get("password", "")
     try:
-        secret = sign_in_with_password(current_site(), request.form.get("email", ""), request.form.get("password", ""))
-    except WrongEntry as refusal:
-        return render_template("account/sign_in.html", refusal=refusal), 422
-    enter_session(secret)
-    return onward(request.args.get("next"))
+        return _enter(proofs.with_password(current_site(), email, password, abuse.client()), _wanted())
+    except Refusal as refusal:
+        return _sign_in_page(_wanted(), refusal)
+
+
+@blueprint.route("/sign-in/code", methods=["GET", "POST"])
+@access.anyone
+def code() -> ResponseReturnValue:
+    if _HALF not in session:
+        return redirect(url_for(".sign_in", next=_wanted()), 303)
+    if request.method != "POST":
+        return render_template("account/code.html")
+    try:
+        half = proofs.HalfSignedIn(**session[_HALF])
+        return _enter(proofs.with_code(current_site(), half, request.form.get("code", "")), _wanted())
+    except proofs.StartAgain as refusal:
+        return _sign_in_page(_wanted(), refusal)
+    except Refusal as refusal:
+        return refused("account/code.html", refusal)
+
+
+@blueprint.get("/sign-in/oidc")
+@access.anyone
+def to_provider() -> ResponseReturnValue:
+    if not single_sign_on.is_offered(current_site()):
+        abort(404)
+    try:
+        abuse.limit_client(PROVIDER_VISITS)
+        attempt, address = single_sign_on.begin(current_site())
+    except Refusal as refusal:
+        return _sign_in_page(_wanted(), refusal)
+    session[_ATTEMPT] = asdict(attempt), _wanted()
+    return redirect(address)
+
+
+@blueprint.get(single_sign_on.RETURN_PATH)
+@access.anyone
+def from_provider() -> ResponseReturnValue:
+    if not single_sign_on.is_offered(current_site()):
+        abort(404)
+    kept, wanted = session.pop(_ATTEMPT, (None, None))
+    try:
+        abuse.limit_client(PROVIDER_VISITS)
+        attempt = single_sign_on.Attempt(**kept) if kept else None
+        return _enter(single_sign_on.finish(current_site(), attempt, request.args), wanted)
+    except Refusal as refusal:
+        return _sign_in_page(wanted, refusal)
 
 
 @blueprint.post("/sign-out")

@@ -1,0 +1,39 @@
+"""A tenant's language, time zone and public holidays."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext
+
+from portal import current
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.services import tenants
+from portal.web import access
+from portal.web.account.entries import refused
+from portal.web.menu import add_to_menu
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("region", __name__)
+add_to_menu("region.index", Message("Region"), 82)
+
+
+@blueprint.route("/admin/region", methods=["GET", "POST"])
+@access.admin
+def index() -> ResponseReturnValue:
+    site = current_site()
+    chosen = tenants.own_choices(site)
+    context = {
+        "chosen": chosen,
+        "zones": tenants.time_zones(),
+        "installation": current.settings(),
+        "holidays": tenants.coming_holidays(site),
+    }
+    if request.method != "POST":
+        return render_template("people/region.html", **context)
+    try:
+        tenants.change_tenant(site, {name: request.form.get(name, "") for name in chosen}, signed_in().acting())
+    except Refusal as refusal:
+        return refused("people/region.html", refusal, **context)
+    flash(gettext("Your choices are saved."), "success")
+    return redirect(url_for(".index"), 303)

@@ -1,0 +1,99 @@
+"""A staff member's tasks, answered through the same handler as a mailed link."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext
+
+from portal.errors import NotFound, Refusal
+from portal.i18n import Message
+from portal.services import inbox
+from portal.services.tasks import Submitted
+from portal.store.inbox import Place
+from portal.web import access, interrupted
+from portal.web.account.entries import number_or_none
+from portal.web.answering import answer
+from portal.web.language import current_language
+from portal.web.menu import add_to_menu
+from portal.web.posted import read_posted
+from portal.web.session import signed_in
+from portal.web.tenancy import current_site
+
+blueprint = Blueprint("inbox", __name__, url_prefix="/inbox")
+add_to_menu("inbox.index", Message("Inbox"), 10)
+
+_INNER = re.compile(r"_|csrf_token$|outcome$|.*\.(kept|rows)$")
+_EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+
+
+def _desk() -> inbox.Desk:
+    return inbox.desk_of(current_site(), signed_in())
+
+
+def _spell(place: Place) -> str:
+    return f"{(place.due - _EPOCH) // _TICK if place.due else ''}.{place.case_id}.{place.number}"
+
+
+def _read(spelt: str) -> Place | None:
+    """Anything that `_spell` did not write is the first page."""
+    try:
+        due, case_id, number = spelt.split(".")
+        moment = _EPOCH + int(due) * _TICK if due else None
+    except (ValueError, OverflowError):
+        return None
+    return Place(moment, number_or_none(case_id) or 0, number_or_none(number) or 0)
+
+
+@blueprint.get("")
+@access.staff
+def index() -> str:
+    desk, only_mine = _desk(), request.args.get("show") == "mine"
+    entries, rest = inbox.entries(desk, only_mine=only_mine, after=_read(request.args.get("after", "")))
+    return render_template(
+        "inbox/index.html", desk=desk, entries=entries, only_mine=only_mine, rest=rest and _spell(rest)
+    )
+
+
+@blueprint.route("/<reference>/<int:number>", methods=["GET", "POST"])
+@access.staff
+@access.checks_csrf_itself
+def task(reference: str, number: int) -> ResponseReturnValue:
+    try:
+        opened = inbox.open_task(_desk(), reference, number)
+    except NotFound as refusal:
+        if not interrupted.is_answering():
+            raise
+        # Without the form's labels, which may quote a case that is no longer this person's to read.
+        typed = [text for name, text in read_posted().items(multi=True) if not _INNER.match(name) and text.strip()]
+        return render_template("inbox/gone.html", reason=refusal.message, texts=typed), 410
+    if opened.is_held_elsewhere and request.method != "POST":
+        return render_template("inbox/held.html", opened=opened, assignment=opened.assignment)
+    return answer(
+        opened.assignment, _back_to_inbox, template="inbox/task.html", layout="staff/layout.html", opened=opened
+    )
+
+
+def _back_to_inbox(submitted: Submitted) -> str:
+    if not submitted.is_repeat:
+        flash(gettext("Your answer on case %(reference)s is recorded.", reference=submitted.case.reference), "success")
+    return url_for(".index")
+
+
+@blueprint.post("/<reference>/<int:number>/holder")
+@access.staff
+def give(reference: str, number: int) -> ResponseReturnValue:
+    seen_with, to = number_or_none(request.form.get("seen_with")), number_or_none(request.form.get("to"))
+    try:
+        taker = inbox.give(_desk(), reference, number, seen_with=seen_with, to=to)
+    except Refusal as refusal:
+        flash(refusal.message.in_language(current_language()), "error")
+        return redirect(url_for(".index"), 303)
+    if taker:
+        flash(gettext("The task is now with %(name)s.", name=taker.label), "success")
+    elif to:
+        return redirect(url_for(".task", reference=reference, number=number), 303)
+    else:
+        flash(gettext("The task is available to your colleagues again."), "success")
+    return redirect(url_for(".index"), 303)
