@@ -1,6 +1,7 @@
 """The PORTAL_* variables, read once and checked, so that a wrong one gets one clear line."""
 
 import os
+import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -34,6 +35,11 @@ class Variables:
             except (OSError, UnicodeError) as error:
                 raise self.wrong(f"{name}_FILE", Message("a file that can be read (%(error)s)", error=error)) from None
         return self.environment.get(f"PORTAL_{name}", "").strip() or default
+
+    def required(self, name: str) -> str:
+        if not (value := self.text(name)):
+            raise Refusal(Message("PORTAL_%(name)s must be set.", name=name))
+        return value
 
     def read(self, name: str, default: str, convert: Callable[[str], T | None], expected: Message) -> T:
         try:
@@ -110,14 +116,18 @@ class Settings:
         readings = (each.strip() for each in (retired, *retired.split(","), *retired.split()))
         return keys + [key for key in dict.fromkeys(readings) if len(key) >= SHORTEST_SECRET]
 
+    @property
+    def path_prefix(self) -> str:
+        return urlsplit(self.base_url).path
+
     @cached_property
     def keyring(self) -> Keyring:
         return Keyring(self.secret_keys)
 
-    def create_data_dir(self) -> None:
+    def create_data_dir(self, with_secret: bool = True) -> None:
         try:
             self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self.variables.text("SECRET_KEY") and not self.secret_file.exists():
+            if with_secret and not self.variables.text("SECRET_KEY") and not self.secret_file.exists():
                 self._create_secret()
         except OSError as error:
             unusable = Message(
@@ -150,7 +160,9 @@ def read_settings(environment: Mapping[str, str] | None = None) -> Settings:
         database_url=given.url("DATABASE_URL", "", databases),
         base_url=base_url,
         smtp_url=given.url("SMTP_URL", "", ("smtp", "smtp+starttls", "smtps")),
-        mail_from=given.text("MAIL_FROM", f"no-reply@{urlsplit(base_url).hostname}"),
+        mail_from=given.read(
+            "MAIL_FROM", f"no-reply@{urlsplit(base_url).hostname}", _sender, Message("an email address")
+        ),
         sweep_seconds=given.number("SWEEP_SECONDS", 10),
         link_lifetime=given.duration("LINK_LIFETIME", "30d"),
         rate_limits=given.switch("RATE_LIMITS", "on"),
@@ -164,6 +176,10 @@ def read_settings(environment: Mapping[str, str] | None = None) -> Settings:
         country=given.read("COUNTRY", "", _known_country, Message("a country code such as FR, or FR-57")) or None,
         variables=given,
     )
+
+
+def _sender(text: str) -> str | None:
+    return text if re.fullmatch(r"[^\s<>@]+@[^\s<>@]+|[^<>\r\n]*<[^\s<>@]+@[^\s<>@]+>", text) else None
 
 
 def _known_country(code: str) -> str:

@@ -12,6 +12,7 @@ from portal.cli._support import application
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.logs import configure_logging
+from portal.services.installation import require_valid_settings
 from portal.settings import Settings
 from portal.sweeps.background import Background
 
@@ -33,17 +34,17 @@ def require_free_port(host: str, port: int) -> None:
         ) from None
 
 
-def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+def serve(settings: Settings, host: str, port: int, workers: int, pages_only: bool = False) -> None:
     """Whatever would stop a worker from starting is refused here, in one line, before any is forked."""
     require_free_port(host, port)
     with application(settings):
-        pass
-    _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers).run()
+        require_valid_settings()
+    _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only).run()
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: Settings, address: str, workers: int) -> None:
-        self.settings, self.address, self.workers = settings, address, workers
+    def __init__(self, settings: Settings, address: str, workers: int, pages_only: bool) -> None:
+        self.settings, self.address, self.workers, self.pages_only = settings, address, workers, pages_only
         self.background: Background | None = None
         super().__init__()
 
@@ -58,6 +59,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             # Only PORTAL_PROXIES decides whether forwarded headers are believed.
             "forwarded_allow_ips": "",
+            "on_starting": lambda server: configure_logging(),
             "worker_exit": self._stop_background,
         }
         for name, value in options.items():
@@ -65,9 +67,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         """Runs in each worker, after the fork."""
-        configure_logging()
         app = create_app(self.settings)
-        self.background = Background(app).start()
+        if not self.pages_only:
+            self.background = Background(app).start()
         return app
 
     def _stop_background(self, server: Any, worker: Any) -> None:

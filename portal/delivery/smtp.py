@@ -1,5 +1,6 @@
 """Sends mail over one SMTP connection, kept for as long as there is more to send."""
 
+import base64
 import smtplib
 import ssl
 from contextlib import suppress
@@ -20,11 +21,14 @@ class SmtpConnection:
 
     def send(self, message: EmailMessage) -> None:
         """Raises DeliveryError. Only a refusal of this recipient or this message is permanent."""
+        is_reused = self._server is not None
         try:
             try:
                 self.open().send_message(message)
             except smtplib.SMTPServerDisconnected:
                 # Servers hang up on a connection that has sent many messages.
+                if not is_reused:
+                    raise
                 self.close()
                 self.open().send_message(message)
         except smtplib.SMTPRecipientsRefused as error:
@@ -49,7 +53,7 @@ class SmtpConnection:
             if self.url.scheme == "smtp+starttls":
                 self._server.starttls(context=ssl.create_default_context())
             if self.url.username:
-                self._server.login(unquote(self.url.username), unquote(self.url.password or ""))
+                _log_in(self._server, unquote(self.url.username), unquote(self.url.password or ""))
         return self._server
 
     def close(self) -> None:
@@ -60,7 +64,19 @@ class SmtpConnection:
             server.close()
 
 
+def _log_in(server: smtplib.SMTP, user: str, password: str) -> None:
+    if (user + password).isascii():
+        server.login(user, password)
+        return
+    # RFC 4616 allows UTF-8, and smtplib does not.
+    server.ehlo_or_helo_if_needed()
+    code, reply = server.docmd("AUTH", "PLAIN " + base64.b64encode(f"\0{user}\0{password}".encode()).decode())
+    if code != 235:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
 def _refusal(code: int, reply: bytes | str) -> DeliveryError:
     text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
     refused = Message("The mail server answered %(code)s: %(reply)s", code=code, reply=text[:300])
-    return DeliveryError(refused, is_permanent=code >= 500)
+    # 530 asks for a login or for TLS: the fault is in the settings, and the mail can go once they are mended.
+    return DeliveryError(refused, is_permanent=code >= 500 and code != 530)

@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -32,7 +33,15 @@ def new_key() -> str:
 
 
 def storage() -> Storage:
-    return FolderStorage(current.settings().data_dir / "files")
+    settings, chosen = current.settings(), current.cache("storage")
+    if not settings.variables.text("S3_URL"):
+        return FolderStorage(settings.data_dir / "files")
+    if not chosen:
+        from portal.delivery.s3 import S3Storage
+
+        chosen["s3"] = S3Storage(settings.variables)
+    bucket: Storage = chosen["s3"]
+    return bucket
 
 
 class FolderStorage:
@@ -49,8 +58,9 @@ class FolderStorage:
                 file.flush()
                 os.fsync(file.fileno())
             partial.rename(path)
+            _sync_folder(path.parent)
         except OSError as error:
-            if partial.is_file():
+            with suppress(OSError):
                 partial.unlink()
             raise Unavailable(Message("The file could not be stored: %(error)s.", error=error.strerror)) from error
 
@@ -70,3 +80,12 @@ class FolderStorage:
         if not re.fullmatch("[0-9a-f]{32}", key):
             raise NotFound(Message("This file is no longer kept."))
         return self.folder / key[:2] / key
+
+
+def _sync_folder(folder: Path) -> None:
+    """A rename survives a power cut only once its folder is written."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

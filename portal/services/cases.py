@@ -1,21 +1,23 @@
 """Finds cases, and the operator's moves on them that take more than one engine command."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from portal import current
-from portal.engine.commands import decide
+from portal.engine.commands import SendSignal, decide
 from portal.engine.migration import Migrate
 from portal.engine.rescue import FireNow
 from portal.errors import NotFound, Refusal, Stale
 from portal.i18n import Message
 from portal.services.actors import Actor
-from portal.services.commands import Performed, perform
+from portal.services.commands import Performed, nonce_digest, perform
 from portal.services.sites import Site
 from portal.services.workflows import Version, published, version_by_id
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.store.records import StoredCase
 from portal.store.references import read_reference
+from portal.workflow.values import Answers
 
 BATCH = 200
 
@@ -34,6 +36,26 @@ def batches_of_cases(**equal: object) -> Iterator[list[StoredCase]]:
         yield batch
         last_id = batch[-1].id
         end_reading()
+
+
+def page_of_cases(site: Site, after_id: int, limit: int, **equal: object) -> list[StoredCase]:
+    return cases.cases_after(after_id, limit, tenant_id=site.id, **equal)
+
+
+def send_signal(case: StoredCase, name: str, answers: Answers, actor: Actor, nonce: str | None) -> None:
+    """With a nonce, a repeat changes nothing. Without, it would be kept for the next step that waits for it."""
+    sender = f"signal:{nonce_digest(case.id, f'{name}:{nonce}')}"
+
+    def refuse_repeat(performed: Performed) -> None:
+        if nonce and cases.has_sent(case.id, sender, besides=[answer.number for answer in performed.changes.answers]):
+            raise Stale(Message("This signal has been received already."))
+
+    try:
+        perform(case.id, SendSignal(name, answers), replace(actor, sender=sender), also=refuse_repeat)
+    except Stale:
+        end_reading()
+        if not (nonce and cases.has_sent(case.id, sender)):
+            raise
 
 
 def fire_next_deadline(case: StoredCase, actor: Actor) -> Performed:

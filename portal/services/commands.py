@@ -18,6 +18,7 @@ from portal.services import outbox
 from portal.services.actors import PORTAL, Actor
 from portal.services.effects import jobs_for
 from portal.services.sites import Site, site_by_id
+from portal.services.subscriptions import subscribers_jobs
 from portal.services.workflows import Version, version_by_id
 from portal.store import cases, uploads
 from portal.store.changes import ChangeWriter
@@ -136,6 +137,7 @@ def _unborn_case(site: Site, version: Version, origin: Origin) -> StoredCase:
         parent_generation=token.generation if token else None,
         depth=parent.depth + 1 if parent else 0,
         event_count=0,
+        unfed_from=None,
         last_mac="",
         signed_head="",
         is_held=False,
@@ -159,7 +161,7 @@ def _follow_up(before: StoredCase, performed: Performed, snapshot: Snapshot, als
     tokens = changes.tokens
     unchanged = {effect.token for effect in changes.effects} - tokens.keys()
     tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
-    outbox.queue(jobs_for(before, case, changes, tokens))
+    outbox.queue([*jobs_for(before, case, changes, tokens), *subscribers_jobs(before, case, changes)])
     uploads.hold_for_case(case.tenant_id, case.id, files_in([answer.values for answer in changes.answers]))
     if also:
         also(performed)

@@ -1,5 +1,7 @@
 """Sets up, or upgrades, the schema and the default tenant."""
 
+from portal.delivery.storage import storage
+from portal.delivery.webhooks import endpoints
 from portal.store import schema, sites
 from portal.store.database import atomically
 
@@ -8,3 +10,9 @@ def initialise() -> None:
     """Safe to repeat."""
     schema.upgrade()
     atomically(sites.ensure_default_tenant)
+
+
+def require_valid_settings() -> None:
+    """Read the optional parts' variables now, so that a wrong one stops the start and not a submission."""
+    storage()
+    endpoints()

@@ -119,6 +119,11 @@ def sender_of(case_id: int, answer: int) -> str | None:
     return execute(select(AnswerRow.sender).filter_by(case_id=case_id, number=answer)).scalar()
 
 
+def has_sent(case_id: int, sender: str, besides: Iterable[int] = ()) -> bool:
+    earlier = select(AnswerRow.number).filter_by(case_id=case_id, sender=sender).where(AnswerRow.number.not_in(besides))
+    return execute(earlier.limit(1)).first() is not None
+
+
 class AnswerCache:
     """Reads a case's answers when they are first needed. They never change, so they can be kept."""
 

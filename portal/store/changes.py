@@ -71,6 +71,7 @@ class ChangeWriter:
             "next_number": after.next_number,
             "signals": after.signals or None,
             "event_count": before.event_count + len(self.events),
+            "unfed_from": before.unfed_from or (self.events[0]["number"] if self.events else None),
             "last_mac": self.events[-1]["mac"] if self.events else before.last_mac,
             "awaits_seal": 1,
             "updated_at": self.now,

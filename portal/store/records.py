@@ -34,6 +34,7 @@ class StoredCase:
     parent_generation: int | None
     depth: int
     event_count: int
+    unfed_from: int | None
     last_mac: str
     signed_head: str
     is_held: bool

@@ -9,6 +9,7 @@ from functools import partial
 from flask import Flask
 
 from portal import current
+from portal.logs import summary_of
 from portal.services.outbox import doorbell
 from portal.store.database import db
 from portal.store.outbox import Lane
@@ -75,7 +76,7 @@ class Background:
             with self.app.app_context():
                 work()
         except Exception as error:
-            log.error("Background work failed and will be tried again: %s", str(error).partition("\n")[0])
+            log.error("Background work failed and will be tried again: %s", summary_of(error))
             return False
         return True
 

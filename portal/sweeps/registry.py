@@ -12,8 +12,6 @@ from portal.store.database import atomically, end_reading
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT = "sweeps"
-
 
 @dataclass(frozen=True)
 class Sweep:
@@ -44,7 +42,7 @@ def run_sweeps(thorough: bool = False) -> bool:
     """Whether every sweep ran without error. One that fails does not stop the others."""
     import_all("portal.sweeps")
     results = [_run(name, each, thorough) for name, each in _sweeps.items()]
-    atomically(lambda: sites.set_mark(HEARTBEAT, current.now()))
+    atomically(lambda: sites.set_mark(sites.HEARTBEAT, current.now()))
     return all(results)
 
 

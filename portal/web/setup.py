@@ -1,8 +1,10 @@
 """What every request goes through, and the search for blueprints."""
 
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module
 from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, abort, request
 from flask_wtf import CSRFProtect
@@ -40,6 +42,7 @@ def install(app: Flask) -> None:
         SECRET_KEY=session_key,
         SECRET_KEY_FALLBACKS=old_session_keys,
         SESSION_COOKIE_NAME="portal",
+        SESSION_COOKIE_PATH=settings.path_prefix or "/",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=is_https,
         MAX_CONTENT_LENGTH=BODY_BYTES,
@@ -54,6 +57,8 @@ def install(app: Flask) -> None:
     app.before_request(_refuse_unstorable_address)
     app.before_request(access.enforce)
     app.after_request(_add_headers)
+    if settings.path_prefix:
+        app.wsgi_app = _mounted_at(settings.path_prefix, app.wsgi_app)  # type: ignore[assignment, method-assign]
     if settings.proxies:
         hops = settings.proxies
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=hops)  # type: ignore[method-assign]
@@ -61,6 +66,18 @@ def install(app: Flask) -> None:
         blueprint = getattr(import_module(found.name), "blueprint", None)
         if blueprint and blueprint.import_name == found.name:
             app.register_blueprint(blueprint)
+
+
+def _mounted_at(prefix: str, application: WSGIApplication) -> WSGIApplication:
+    """Serves under PORTAL_BASE_URL's path, whether or not the proxy strips it."""
+
+    def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if not environ.get("SCRIPT_NAME") and f"{path}/".startswith(f"{prefix}/"):
+            path = path.removeprefix(prefix)
+        return application({**environ, "SCRIPT_NAME": prefix, "PATH_INFO": path}, start_response)
+
+    return mounted
 
 
 def _refuse_unstorable_address() -> None:

@@ -56,6 +56,7 @@ class CaseRow(HasState, Model):
             postgresql_where=text("is_held"),
         ),
         partial_index("ix_cases_parent", "parent_id", where_set="parent_id"),
+        partial_index("ix_cases_unfed", "tenant_id", "unfed_from", "id", where_set="unfed_from"),
         NUMBERED_TABLE_OPTIONS,
     )
 
@@ -78,6 +79,7 @@ class CaseRow(HasState, Model):
     parent_generation: Mapped[int | None]
     depth: Mapped[int]
     event_count: Mapped[int]
+    unfed_from: Mapped[int | None]  # its first event that is not yet in the feed
     last_mac: Mapped[str] = mapped_column(String(80))
     signed_head: Mapped[str] = mapped_column(String(80))
     is_held: Mapped[bool] = mapped_column(default=False)  # a legal hold: kept past its retention

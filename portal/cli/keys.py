@@ -1,0 +1,40 @@
+import click
+
+from portal.cli._support import say, site_named, tenant_option
+from portal.i18n import Message
+from portal.services import api_keys
+from portal.services.actors import COMMAND_LINE
+
+
+@click.group()
+def command() -> None:
+    """Manage the keys with which programs use the API."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--write", "may_write", is_flag=True, help="Let it publish, start and answer, as well as read.")
+@tenant_option
+def add(name: str, may_write: bool, tenant: str) -> None:
+    """Make a key and print it. NAME is what the trail will call it."""
+    with site_named(tenant) as site:
+        click.echo(api_keys.add_key(site, name, may_write, COMMAND_LINE))
+    click.echo(say(Message("Keep this key now: it cannot be shown again.")), err=True)
+
+
+@command.command("list")
+@tenant_option
+def list_keys(tenant: str) -> None:
+    """One line for each key: its name, `read` or `write`, and the day it was made."""
+    with site_named(tenant) as site:
+        for key in api_keys.keys_of(site):
+            click.echo(f"{key.name}\t{'write' if key.may_write else 'read'}\t{key.created_at.date()}")
+
+
+@command.command()
+@click.argument("name")
+@tenant_option
+def revoke(name: str, tenant: str) -> None:
+    """Make a key stop working, at once."""
+    with site_named(tenant) as site:
+        api_keys.revoke_key(site, name, COMMAND_LINE)

@@ -1,0 +1,141 @@
+"""Calls the endpoints that the operator has named, signed as the Standard Webhooks specification says."""
+
+import base64
+import hmac
+import json
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
+
+from portal import current
+from portal.delivery.failures import DeliveryError
+from portal.i18n import Message
+from portal.settings import Variables
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse
+
+TIMEOUT_SECONDS = 20
+REPLY_BYTES = 250_000
+LONGEST_RETRY_AFTER_SECONDS = 86_400
+# Any other 4xx says that this request is wrong, and would say so again.
+_WORTH_ANOTHER_TRY = (401, 403, 404, 408, 409, 425, 429)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    url: str = field(repr=False)
+    secrets: tuple[bytes, ...] = field(repr=False)
+    tenant: str
+    events: tuple[str, ...]
+
+    def wants(self, event_type: str) -> bool:
+        return any(fnmatchcase(event_type, pattern) for pattern in self.events)
+
+
+def endpoints() -> Mapping[str, Endpoint]:
+    """By name, from the PORTAL_WEBHOOK_NAME_* variables."""
+    known = current.cache("endpoints")
+    if "all" not in known:
+        given = current.settings().variables
+        found = (re.fullmatch(r"PORTAL_WEBHOOK_(\w+)_URL(_FILE)?", name) for name in given.environment)
+        known["all"] = {match[1].lower(): _read_endpoint(given, match[1]) for match in found if match}
+    named: Mapping[str, Endpoint] = known["all"]
+    return named
+
+
+def endpoint_for(tenant: str, name: str) -> Endpoint:
+    endpoint = endpoints().get(name.lower().replace("-", "_"))
+    if not endpoint or endpoint.tenant != tenant:
+        raise DeliveryError(Message("The operator has not set up the endpoint “%(name)s”.", name=name))
+    return endpoint
+
+
+def _read_endpoint(given: Variables, name: str) -> Endpoint:
+    stem = f"WEBHOOK_{name}"
+    given.required(f"{stem}_URL")
+    expected = Message("“whsec_” followed by 24 to 64 random bytes in base64")
+    return Endpoint(
+        name=name.lower(),
+        url=given.url(f"{stem}_URL", "", ("https", "http")),
+        secrets=given.read(f"{stem}_SECRET", "", _read_secrets, expected),
+        tenant=given.text(f"{stem}_TENANT", "default"),
+        events=tuple(given.text(f"{stem}_EVENTS").replace(",", " ").split()),
+    )
+
+
+def _read_secrets(text: str) -> tuple[bytes, ...] | None:
+    words = text.replace(",", " ").split()
+    secrets = tuple(base64.b64decode(word.removeprefix("whsec_"), validate=True) for word in words)
+    return secrets if secrets and all(24 <= len(secret) <= 64 for secret in secrets) else None
+
+
+def post(endpoint: Endpoint, message_id: str, message: Mapping[str, Any], *, wants_reply: bool) -> bytes:
+    """The reply's body, if it is wanted. Raises DeliveryError for anything but a 2xx."""
+    import urllib3
+
+    body = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode()
+    ends_at = time.monotonic() + TIMEOUT_SECONDS
+    try:
+        with urllib3.PoolManager(retries=False, timeout=urllib3.Timeout(total=TIMEOUT_SECONDS)) as pool:
+            headers = _headers(endpoint, message_id, body)
+            with pool.urlopen("POST", endpoint.url, False, body=body, headers=headers, preload_content=False) as reply:
+                _require_success(endpoint, reply)
+                return _read_body(endpoint, reply, ends_at) if wants_reply else b""
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        # The error's own words hold the address, which may hold a secret.
+        cause = type(error).__name__
+        unreachable = Message("The endpoint “%(name)s” did not answer (%(error)s).", name=endpoint.name, error=cause)
+        raise DeliveryError(unreachable) from error
+
+
+def _headers(endpoint: Endpoint, message_id: str, body: bytes) -> dict[str, str]:
+    timestamp = str(int(time.time()))
+    signed = f"{message_id}.{timestamp}.".encode() + body
+    signatures = (base64.b64encode(hmac.digest(secret, signed, "sha256")).decode() for secret in endpoint.secrets)
+    return {
+        "Content-Type": "application/json",
+        "User-Agent": "Portal",
+        "webhook-id": message_id,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": " ".join(f"v1,{signature}" for signature in signatures),
+    }
+
+
+def _require_success(endpoint: Endpoint, reply: "BaseHTTPResponse") -> None:
+    if not 200 <= reply.status < 300:
+        raise DeliveryError(
+            Message("The endpoint “%(name)s” answered %(status)s.", name=endpoint.name, status=reply.status),
+            is_permanent=400 <= reply.status < 500 and reply.status not in _WORTH_ANOTHER_TRY,
+            retry_after=_seconds_to_wait(reply.headers.get("Retry-After", "").strip()),
+        )
+
+
+def _seconds_to_wait(retry_after: str) -> float | None:
+    try:
+        if retry_after.isdecimal():
+            return min(int(retry_after), LONGEST_RETRY_AFTER_SECONDS)
+        moment = parsedate_to_datetime(retry_after).replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return min((moment - datetime.now(UTC)).total_seconds(), LONGEST_RETRY_AFTER_SECONDS)
+
+
+def _read_body(endpoint: Endpoint, reply: "BaseHTTPResponse", ends_at: float) -> bytes:
+    body = bytearray()
+    while chunk := reply.read1(65_536):
+        body += chunk
+        if len(body) > REPLY_BYTES:
+            facts = {"name": endpoint.name, "limit": REPLY_BYTES}
+            too_long = Message("The reply of “%(name)s” is longer than %(limit)s bytes.", **facts)
+            raise DeliveryError(too_long, is_permanent=True)
+        # The socket's timeout starts again with each byte, so a trickle would never meet it.
+        if time.monotonic() > ends_at:
+            raise TimeoutError
+    return bytes(body)

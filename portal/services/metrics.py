@@ -1,0 +1,27 @@
+"""Prometheus gauges. They are read from the database at each scrape, so every node gives the same."""
+
+from portal import current
+from portal.store import gauges, sites
+from portal.store.outbox import Lane
+
+
+def exposition() -> bytes:
+    from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+    now, registry = current.now(), CollectorRegistry()
+
+    def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(f"portal_{name}", meaning, labels, registry=registry)
+
+    waiting = gauge("outbox_waiting", "Jobs that are not settled.", "lane")
+    lag = gauge("outbox_lag_seconds", "Age of the oldest job that is not settled.", "lane")
+    for lane in Lane:
+        count, oldest = gauges.waiting_jobs(lane)
+        waiting.labels(lane.value).set(count)
+        lag.labels(lane.value).set((now - (oldest or now)).total_seconds())
+    gauge("overdue_deadlines", "Deadlines that are due and not yet fired.").set(gauges.overdue_deadlines(now))
+    gauge("open_incidents", "Incidents that wait for an operator.").set(gauges.open_incidents())
+    heartbeat = sites.read_mark(sites.HEARTBEAT)
+    last_sweep = gauge("last_sweep_timestamp_seconds", "When the sweeps last finished a round; 0 if never.")
+    last_sweep.set(heartbeat.at.timestamp() if heartbeat else 0)
+    return generate_latest(registry)

@@ -1,0 +1,27 @@
+"""How far behind the background work is, over all tenants. Each figure comes from an index."""
+
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from portal.store.database import execute
+from portal.store.models.cases import IncidentRow, TokenRow
+from portal.store.models.outbox import JobRow
+from portal.store.outbox import Lane
+
+
+def waiting_jobs(lane: Lane) -> tuple[int, datetime | None]:
+    """How many are not settled, and when the oldest of them was queued."""
+    query = select(func.count(), func.min(JobRow.created_at))
+    count, oldest = execute(query.where(JobRow.lane == lane.value, JobRow.due_at.is_not(None))).one()
+    return count, oldest
+
+
+def overdue_deadlines(now: datetime) -> int:
+    count: int = execute(select(func.count()).where(TokenRow.deadline <= now)).scalar_one()
+    return count
+
+
+def open_incidents() -> int:
+    count: int = execute(select(func.count()).where(IncidentRow.closed_at.is_(None))).scalar_one()
+    return count

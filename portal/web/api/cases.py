@@ -1,0 +1,135 @@
+"""Starts, reads and moves cases, through the same checks and services as the pages."""
+
+import secrets
+from dataclasses import replace
+from typing import Any, Literal, cast
+
+from flask import Blueprint, Response, request, url_for
+
+from portal.engine.rescue import Cancel, Resolve
+from portal.engine.state import CaseState
+from portal.forms.programs import read_json_answers
+from portal.i18n import languages
+from portal.services import cases, tasks, uploads
+from portal.services.case_objects import case_object, case_summary
+from portal.services.commands import Origin, perform
+from portal.services.workflows import published
+from portal.store.history import history
+from portal.store.records import StoredCase
+from portal.web import access
+from portal.web.api.keys import current_key
+from portal.web.api.problems import language
+from portal.web.api.reading import Body, idempotency_key, one_of, page
+from portal.web.downloads import download
+from portal.web.tenancy import current_site
+from portal.workflow.values import Answers
+
+routes = Blueprint("cases", __name__, url_prefix="/cases")
+
+FILES_PER_CALL = 10
+LONGEST_REASON = 2000
+
+
+@routes.get("")
+@access.program
+def index() -> dict[str, Any]:
+    site, (cursor, limit) = current_site(), page("workflow", "state", "external_reference")
+    key = request.args.get("workflow")
+    found = cases.page_of_cases(
+        site,
+        cursor,
+        limit,
+        workflow_id=published(site, key).id if key else None,
+        state=one_of("state", request.args.get("state"), [state.value for state in CaseState]),
+        external_reference=request.args.get("external_reference"),
+    )
+    following = str(found[-1].id) if len(found) == limit else None
+    return {"cases": [case_summary(site, case) for case in found], "next": following}
+
+
+@routes.post("")
+@access.program
+def start() -> tuple[dict[str, Any], int, dict[str, str]]:
+    site, body = current_site(), _body_with_files("workflow", "external_reference", "language")
+    # Any of the tenant's keys may repeat a start, so that changing keys between two tries is harmless.
+    actor = replace(current_key().acting(), sender="api")
+    assignment = tasks.open_start(site, body.required("workflow"), actor, by_applicant=False)
+    origin = Origin(
+        f"api:{idempotency_key() or secrets.token_hex()}",
+        one_of("language", body.text("language"), languages()) or site.language,
+        external_reference=body.text("external_reference"),
+    )
+    submitted = tasks.submit(assignment, _answers(assignment, body), origin)
+    location = {"Location": url_for(".read", reference=submitted.case.reference)}
+    return _whole(submitted.case), 200 if submitted.is_repeat else 201, location
+
+
+@routes.get("/<reference>")
+@access.program
+def read(reference: str) -> dict[str, Any]:
+    return _whole(_case(reference))
+
+
+@routes.get("/<reference>/files/<key>")
+@access.program
+def file(reference: str, key: str) -> Response:
+    return download([answer.values for answer in history(_case(reference)).answers.values()], key)
+
+
+@routes.post("/<reference>/tasks/<int:number>")
+@access.program
+def answer(reference: str, number: int) -> dict[str, Any]:
+    case, body = _case(reference), _body_with_files()
+    assignment = tasks.open_token(current_site(), case, number, current_key().acting())
+    tasks.submit(assignment, _answers(assignment, body), Origin("", case.language))
+    return read(reference)
+
+
+@routes.post("/<reference>/signals/<name>")
+@access.program
+def signal(reference: str, name: str) -> dict[str, Any]:
+    answers = Body("answers").mapping("answers")
+    cases.send_signal(_case(reference), name, answers, current_key().acting(), idempotency_key())
+    return read(reference)
+
+
+@routes.post("/<reference>/cancel")
+@access.program
+def cancel(reference: str) -> dict[str, Any]:
+    actor = current_key().acting(Body("reason").text("reason", LONGEST_REASON))
+    return _whole(perform(_case(reference).id, Cancel(), actor).case)
+
+
+@routes.post("/<reference>/incidents/<int:number>")
+@access.program
+def resolve(reference: str, number: int) -> dict[str, Any]:
+    body = Body("resolution", "reason")
+    how = one_of("resolution", body.required("resolution"), ("retry", "skip", "fail"))
+    command = Resolve(cast(Literal["retry", "skip", "fail"], how), number)
+    return _whole(perform(_case(reference).id, command, current_key().acting(body.text("reason", LONGEST_REASON))).case)
+
+
+def _case(reference: str) -> StoredCase:
+    return cases.find_case(current_site(), reference)
+
+
+def _whole(case: StoredCase) -> dict[str, Any]:
+    return case_object(current_site(), history(case))
+
+
+def _body_with_files(*members: str) -> Body:
+    request.max_content_length = FILES_PER_CALL * uploads.max_file_size()
+    return Body("answers", *members)
+
+
+def _answers(assignment: tasks.Assignment, body: Body) -> Answers:
+    site = assignment.site
+    attachments = replace(uploads.attachments(site, f"api:{current_key().id}"), arriving=request.files)
+    return read_json_answers(
+        assignment.step,
+        assignment.scope,
+        language(),
+        body.mapping("answers"),
+        country=site.calendar.country,
+        attachments=attachments,
+    )

@@ -1,0 +1,22 @@
+"""Which program is calling."""
+
+from flask import g, request
+
+from portal.i18n import Message
+from portal.services.api_keys import ApiKey, recognise
+from portal.web.api.problems import Problem
+from portal.web.tenancy import current_site
+
+
+def require_key() -> None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    g.api_key = recognise(current_site(), secret.strip()) if scheme.lower() == "bearer" else None
+    if not g.api_key:
+        raise Problem(401, Message("Send a valid key, in the header “Authorization: Bearer KEY”."))
+    if request.method not in ("GET", "HEAD") and not current_key().may_write:
+        raise Problem(403, Message("This key can only read."))
+
+
+def current_key() -> ApiKey:
+    key: ApiKey = g.api_key
+    return key

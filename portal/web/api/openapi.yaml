@@ -1,0 +1,332 @@
+openapi: 3.1.0
+info:
+  title: Portal
+  version: "1"
+  description: |
+    Start cases, answer tasks and follow events. A read key may use GET; a write key may use everything.
+    Objects may gain members and events may gain types, so ignore those that you do not know.
+    `Accept-Language` chooses the language of error messages.
+security:
+  - key: []
+paths:
+  /openapi.json:
+    get:
+      operationId: describe
+      summary: This document
+      security: []
+      responses:
+        "200": {description: This document, content: {application/json: {schema: {type: object}}}}
+  /workflows:
+    get:
+      operationId: listWorkflows
+      summary: List the published workflows
+      responses:
+        "200":
+          description: Each at its newest version
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [workflows]
+                properties:
+                  workflows: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: publishWorkflow
+      summary: Check a workflow file and publish it
+      requestBody:
+        required: true
+        content: {application/yaml: {schema: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Workflow", description: "Unchanged, so no version was made"}
+        "201": {$ref: "#/components/responses/Workflow", description: A new version}
+        default: {$ref: "#/components/responses/Problem"}
+  /workflows/{key}:
+    get:
+      operationId: readWorkflow
+      summary: Read a workflow, with its file
+      parameters:
+        - {name: key, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Workflow"}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases:
+    get:
+      operationId: listCases
+      summary: List cases, oldest first
+      description: To miss no case that starts while you read, follow /events instead.
+      parameters:
+        - {name: workflow, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: external_reference, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [cases, next]
+                properties:
+                  cases: {type: array, items: {$ref: "#/components/schemas/CaseSummary"}}
+                  next: {type: [string, "null"], description: The following page's `after`; null on the last.}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: startCase
+      summary: Start a case
+      description: A repeat with the same Idempotency-Key gives the same case, or 409 if its answers differ.
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [workflow]
+              additionalProperties: false
+              properties:
+                workflow: {type: string}
+                answers: {$ref: "#/components/schemas/Answers"}
+                external_reference: {type: string, maxLength: 200, description: "Your own name for it, to find it by."}
+                language: {type: string, description: Of the applicant's mail. The site's by default.}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/WithFiles"}}
+      responses:
+        "200": {$ref: "#/components/responses/Case", description: Started by an earlier call}
+        "201": {$ref: "#/components/responses/Case", description: Started}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}:
+    get:
+      operationId: readCase
+      summary: Read a case whole
+      parameters:
+        - $ref: "#/components/parameters/reference"
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}/files/{key}:
+    get:
+      operationId: readFile
+      summary: Download a file, by the `key` that an answer gives
+      parameters:
+        - $ref: "#/components/parameters/reference"
+        - {name: key, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: The file, content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}/tasks/{number}:
+    post:
+      operationId: answerTask
+      summary: Answer the task of one token
+      description: The same answers again change nothing. If someone else came first, 409.
+      parameters:
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/number"
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/WithAnswers"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/WithFiles"}}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}/signals/{name}:
+    post:
+      operationId: sendSignal
+      summary: Send a signal, whose `answers` become those of the step that waits for it
+      description: One that comes early is kept. A repeat with the same Idempotency-Key changes nothing.
+      parameters:
+        - $ref: "#/components/parameters/reference"
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/WithAnswers"}}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}/cancel:
+    post:
+      operationId: cancelCase
+      summary: Cancel a running case, and its children
+      parameters:
+        - $ref: "#/components/parameters/reference"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                reason: {type: string, maxLength: 2000}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Problem"}
+  /cases/{reference}/incidents/{number}:
+    post:
+      operationId: resolveIncident
+      summary: Resolve an open incident
+      parameters:
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/number"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [resolution]
+              additionalProperties: false
+              properties:
+                resolution: {enum: [retry, skip, fail]}
+                reason: {type: string, maxLength: 2000}
+      responses:
+        "200": {$ref: "#/components/responses/Case"}
+        default: {$ref: "#/components/responses/Problem"}
+  /events:
+    get:
+      operationId: followEvents
+      summary: Follow the events of every case
+      description: |
+        Store `next` and send it as `after`. No event ever appears behind a cursor that was given out, and one case's
+        events come in order. Only an empty page means that you have caught up.
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next]
+                properties:
+                  next: {type: string}
+                  events:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Event"
+                      required: [cursor, reference, workflow]
+                      properties:
+                        cursor: {type: string}
+                        reference: {type: string}
+                        workflow: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer, description: Made by `portal keys add`.}
+  parameters:
+    reference: {name: reference, in: path, required: true, schema: {type: string}}
+    number: {name: number, in: path, required: true, schema: {type: integer}}
+    after: {name: after, in: query, description: The `next` of the page before, schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 100}}
+    idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 200}}
+  responses:
+    Workflow:
+      description: The workflow
+      content: {application/json: {schema: {$ref: "#/components/schemas/Workflow"}}}
+    Case:
+      description: The case as it now stands
+      content: {application/json: {schema: {$ref: "#/components/schemas/Case"}}}
+    Problem:
+      description: |
+        400 not JSON; 401 no valid key; 403 a read key; 404 not found; 409 no longer possible; 413 too large;
+        422 invalid; 503 try again.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    State: {enum: [running, completed, cancelled, failed]}
+    Answers:
+      type: object
+      description: By field name, with any `outcome`. Decimals are strings or numbers, and dates are ISO 8601.
+    WithAnswers:
+      type: object
+      additionalProperties: false
+      properties:
+        answers: {$ref: "#/components/schemas/Answers"}
+    WithFiles:
+      type: object
+      description: Each file is a part named after its field, as in `receipt` or `rows.0.receipt`.
+      properties:
+        json: {type: string, description: The JSON body.}
+      additionalProperties: {contentMediaType: application/octet-stream}
+    Workflow:
+      type: object
+      required: [key, title, version, published_at, closed]
+      properties:
+        key: {type: string}
+        title: {type: string}
+        version: {type: integer}
+        published_at: {type: string, format: date-time}
+        closed: {type: boolean}
+        source: {type: string, description: When one is read.}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Fault"}, description: When one is published.}
+    CaseSummary:
+      type: object
+      required: [reference, workflow, version, state, status, language, external_reference, created_at, ended_at]
+      properties:
+        reference: {type: string}
+        workflow: {type: string}
+        version: {type: integer}
+        state: {$ref: "#/components/schemas/State"}
+        status: {type: [string, "null"]}
+        language: {type: string}
+        external_reference: {type: [string, "null"]}
+        created_at: {type: string, format: date-time}
+        ended_at: {type: [string, "null"], format: date-time}
+    Case:
+      $ref: "#/components/schemas/CaseSummary"
+      required: [initiator, answers, tokens, incidents, events]
+      properties:
+        initiator: {type: [string, "null"]}
+        answers: {type: object, description: Each step's latest answers. A file has a key and a name and a size.}
+        tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+    Token:
+      type: object
+      description: One visit to a step. A token parked on a form step is a task.
+      required: [number, step, state]
+      properties:
+        number: {type: integer}
+        step: {type: string}
+        state: {enum: [active, parked, waiting, done, withdrawn, error]}
+        item: {}
+        recipients: {type: array, items: {type: string}}
+        role: {type: string}
+        deadline: {type: string, format: date-time}
+    Incident:
+      type: object
+      required: [number, step, message, open]
+      properties:
+        number: {type: integer}
+        step: {type: string}
+        message: {type: string}
+        open: {type: boolean}
+    Event:
+      type: object
+      required: [number, type, at]
+      properties:
+        number: {type: integer, description: Its place in its case's trail.}
+        type: {type: string, examples: [case.started, case.status, task.resumed, case.completed]}
+        at: {type: string, format: date-time}
+        step: {type: string}
+    Fault:
+      type: object
+      required: [detail]
+      properties:
+        detail: {type: string}
+        field: {type: string, examples: [answers.amount]}
+        line: {type: integer, description: In a workflow file.}
+    Problem:
+      type: object
+      description: RFC 9457.
+      required: [type, title, status]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        cause: {type: string, description: Why a form cannot be sent., examples: [answered, withdrawn, already_sent]}
+        errors: {type: array, items: {$ref: "#/components/schemas/Fault"}}

@@ -1,0 +1,49 @@
+"""Lists, reads and publishes workflows."""
+
+from typing import Any
+
+from flask import Blueprint, request
+
+from portal.analysis.check import check
+from portal.i18n import pick
+from portal.services import workflows
+from portal.services.workflows import Published
+from portal.web import access
+from portal.web.api.keys import current_key
+from portal.web.api.problems import language, say
+from portal.web.tenancy import current_site
+from portal.workflow.loader import load_workflow
+
+routes = Blueprint("workflows", __name__, url_prefix="/workflows")
+
+
+@routes.get("")
+@access.program
+def index() -> dict[str, Any]:
+    return {"workflows": [_summary(each) for each in workflows.all_published(current_site())]}
+
+
+@routes.get("/<key>")
+@access.program
+def read(key: str) -> dict[str, Any]:
+    found = workflows.published(current_site(), key)
+    return {**_summary(found), "source": found.workflow.source}
+
+
+@routes.post("")
+@access.program
+def publish() -> tuple[dict[str, Any], int]:
+    site, workflow = current_site(), load_workflow(request.get_data())
+    warnings = [{"line": problem.line, "detail": say(problem.message)} for problem in check(workflow).problems]
+    _, is_new = workflows.publish(site, workflow, current_key().acting())
+    return {**_summary(workflows.published(site, workflow.key)), "warnings": warnings}, 201 if is_new else 200
+
+
+def _summary(found: Published) -> dict[str, Any]:
+    return {
+        "key": found.workflow.key,
+        "title": pick(found.workflow.title.variants, language()),
+        "version": found.version.number,
+        "published_at": found.version.published_at.isoformat(),
+        "closed": found.is_closed,
+    }
