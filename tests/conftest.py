@@ -12,7 +12,7 @@ from portal.settings import read_settings
 from portal.store.database import db
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.databases", "tests.support.smtp", "tests.support.browser"]
+pytest_plugins = ["tests.support.databases", "tests.support.smtp", "tests.support.browser", "tests.support.processes"]
 
 SECRET = "a secret for tests alone"
 

@@ -12,6 +12,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from portal import current
 from portal.delivery.storage import storage
@@ -85,13 +86,13 @@ def _write_files(archive: zipfile.ZipFile) -> int:
 
 def restore(path: Path) -> Contents:
     """Into a database that holds nothing. If it fails, the database still holds nothing, and it can be run again."""
-    with _opened(path) as archive:
-        manifest = json.loads(archive.read(_MANIFEST))
-        if manifest["format"] > FORMAT or manifest["schema"] not in schema.known_revisions():
-            raise Refusal(Message("This backup was made by a newer Portal. Upgrade Portal."))
-        _require_secret(manifest["secret_id"])
-        if dump.holds_data():
-            raise Refusal(Message("This database already holds workflows or staff. Restore into an empty one."))
+    manifest = _checked_manifest(path)
+    if manifest["format"] != FORMAT or manifest["schema"] not in schema.known_revisions():
+        raise Refusal(Message("This backup was made by a newer Portal. Upgrade Portal."))
+    _require_secret(manifest["secret_id"])
+    if dump.holds_data():
+        raise Refusal(Message("This database already holds workflows or staff. Restore into an empty one."))
+    with zipfile.ZipFile(path) as archive:
         files = [name for name in archive.namelist() if name.startswith("files/") and not name.endswith("/")]
         for name in files:
             with archive.open(name) as file:
@@ -103,17 +104,19 @@ def restore(path: Path) -> Contents:
     return Contents(manifest["rows"]["cases"], len(files))
 
 
-def _opened(path: Path) -> zipfile.ZipFile:
+def _checked_manifest(path: Path) -> dict[str, Any]:
+    """Reads the whole archive once, so that nothing is touched if any of it is damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
-            is_whole = _MANIFEST in archive.namelist() and archive.testzip() is None
+            found = json.loads(archive.read(_MANIFEST))
+            manifest = {name: found[name] for name in ("format", "schema", "secret_id", "rows")}
+            if archive.testzip() is None:
+                return manifest
     except OSError as error:
         raise Refusal(Message("%(file)s cannot be read: %(error)s.", file=path, error=error.strerror)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        is_whole = False
-    if not is_whole:
-        raise Refusal(Message("%(file)s is damaged, or is not a backup made by Portal.", file=path))
-    return zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        pass
+    raise Refusal(Message("%(file)s is damaged, or is not a backup made by Portal.", file=path))
 
 
 def _require_secret(secret_id: str) -> None:
@@ -122,7 +125,7 @@ def _require_secret(secret_id: str) -> None:
     if not has_secret or secret_id not in settings.keyring.key_ids:
         raise Refusal(
             Message(
-                "This backup needs the secret of the portal that made it. Set PORTAL_SECRET_KEY, or copy it to %(file)s.",
+                "This backup needs the secret that it was made with. Set PORTAL_SECRET_KEY, or copy it to %(file)s.",
                 file=settings.secret_file,
             )
         )
