@@ -32,7 +32,9 @@ def test_a_file_is_kept_until_it_is_deleted(store, size):
 
 def test_a_bucket_is_listed_past_its_first_page(s3_server):
     store = S3Storage(Variables(s3_server.settings("paged")))
-    store.client.meta.events.register("provide-client-params.s3.ListObjectsV2", lambda params, **_: params.update(MaxKeys=2))
+    store.client.meta.events.register(
+        "provide-client-params.s3.ListObjectsV2", lambda params, **_: params.update(MaxKeys=2)
+    )
     keys = sorted(new_key() for _ in range(5))
     for key in keys:
         store.save(key, io.BytesIO(b"x"))

@@ -14,8 +14,8 @@ REQUEST = """
     start: ask
     steps:
       ask: {form: [{name: topic}, {name: proof, type: file, required: false}], next: review}
-      review: {assign: {email: bo@example.org}, show: [ask], outcomes: [ok], timeouts: [{after: 3d, do: remind}], next: last}
-      last: {assign: {email: cy@example.org}, outcomes: [ok]}
+      review: {assign: {email: bo@example.org}, show: [ask], outcomes: [ok], next: last}
+      last: {assign: {email: cy@example.org}, outcomes: [ok], timeouts: [{after: 3d, do: remind}]}
 """
 
 
@@ -100,7 +100,9 @@ def test_a_database_in_use_is_not_overwritten(portal, archive):
 
 def test_a_restore_needs_the_secret_which_the_archive_lacks(portal, archive, elsewhere, monkeypatch, environment):
     with zipfile.ZipFile(archive) as content:
-        assert not [name for name in content.namelist() if environment["PORTAL_SECRET_KEY"].encode() in content.read(name)]
+        assert not [
+            name for name in content.namelist() if environment["PORTAL_SECRET_KEY"].encode() in content.read(name)
+        ]
     assert archive.stat().st_mode & 0o077 == 0
     elsewhere()
     monkeypatch.delenv("PORTAL_SECRET_KEY")

@@ -77,10 +77,12 @@ def s3_server(tmp_path_factory):
     credentials = [{"accessKey": S3Server.ACCESS_KEY, "secretKey": S3Server.SECRET_KEY}]
     identity = {"name": "portal", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    ports = {f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")}
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
     options = {**ports, "ip": "127.0.0.1", "ip.bind": "127.0.0.1", "dir": folder, "s3.config": folder / "s3.json"}
     options |= {"master.volumeSizeLimitMB": 64, "volume.max": 20, "volume.preStopSeconds": 0}
-    # Whichever of these this release has: it must open no fixed port, and report to nobody.
+    # Whichever of these its release has: it must open no fixed port, and report to nobody.
     offered = subprocess.run([weed, "server", "-h"], capture_output=True, text=True).stderr
     options |= dict.fromkeys(re.findall(r"-(s3\.port\.(?:iceberg|lance)|master\.telemetry)\s", offered), 0)
     command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]

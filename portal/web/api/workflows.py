@@ -5,7 +5,6 @@ from typing import Any
 from flask import Blueprint, request
 
 from portal.analysis.check import check
-from portal.i18n import pick
 from portal.services import workflows
 from portal.services.workflows import Published
 from portal.web import access
@@ -42,7 +41,7 @@ def publish() -> tuple[dict[str, Any], int]:
 def _summary(found: Published) -> dict[str, Any]:
     return {
         "key": found.workflow.key,
-        "title": pick(found.workflow.title.variants, language()),
+        "title": found.workflow.title.render(language()),
         "version": found.version.number,
         "published_at": found.version.published_at.isoformat(),
         "closed": found.is_closed,
