@@ -86,7 +86,7 @@ def _sweeps() -> Finding:
     if not heartbeat or current.now() - heartbeat.at > allowed:
         stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
         return Finding("error" if heartbeat else "warning", stopped)
-    return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=f"{heartbeat.at:%Y-%m-%d %H:%M:%S} UTC"))
+    return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=heartbeat.at.isoformat(" ", "seconds")))
 
 
 def _storage() -> Finding:

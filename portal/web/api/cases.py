@@ -21,12 +21,12 @@ from portal.web.api.keys import current_key
 from portal.web.api.problems import language
 from portal.web.api.reading import Body, idempotency_key, one_of, page
 from portal.web.downloads import download
+from portal.web.posted import read_posted
 from portal.web.tenancy import current_site
 from portal.workflow.values import Answers
 
 routes = Blueprint("cases", __name__, url_prefix="/cases")
 
-FILES_PER_CALL = 10
 LONGEST_REASON = 2000
 
 
@@ -118,7 +118,8 @@ def _whole(case: StoredCase) -> dict[str, Any]:
 
 
 def _body_with_files(*members: str) -> Body:
-    request.max_content_length = FILES_PER_CALL * uploads.max_file_size()
+    if request.mimetype == "multipart/form-data":
+        read_posted()
     return Body("answers", *members)
 
 
