@@ -6,6 +6,7 @@ from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from portal.app import create_app
 from portal.cli._support import application
@@ -42,6 +43,12 @@ def serve(settings: Settings, host: str, port: int, workers: int, pages_only: bo
     _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only).run()
 
 
+class _Logger(Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        configure_logging()
+
+
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, address: str, workers: int, pages_only: bool) -> None:
         self.settings, self.address, self.workers, self.pages_only = settings, address, workers, pages_only
@@ -59,7 +66,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             # Only PORTAL_PROXIES decides whether forwarded headers are believed.
             "forwarded_allow_ips": "",
-            "on_starting": lambda server: configure_logging(),
+            "logger_class": _Logger,
             "worker_exit": self._stop_background,
         }
         for name, value in options.items():

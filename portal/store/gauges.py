@@ -12,9 +12,9 @@ from portal.store.outbox import Lane
 
 def waiting_jobs(lane: Lane) -> tuple[int, datetime | None]:
     """How many are not settled, and when the oldest of them was queued."""
-    query = select(func.count(), func.min(JobRow.created_at))
-    count, oldest = execute(query.where(JobRow.lane == lane.value, JobRow.due_at.is_not(None))).one()
-    return count, oldest
+    query = select(func.count().label("waiting"), func.min(JobRow.created_at).label("oldest"))
+    row = execute(query.where(JobRow.lane == lane.value, JobRow.due_at.is_not(None))).one()
+    return row.waiting, row.oldest
 
 
 def overdue_deadlines(now: datetime) -> int:

@@ -48,6 +48,7 @@ def install(app: Flask) -> None:
         MAX_CONTENT_LENGTH=BODY_BYTES,
         # A long form must not be lost to a token that expired over lunch.
         WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_SECRET_KEY=[*old_session_keys, session_key],
         WTF_CSRF_CHECK_DEFAULT=False,
     )
     app.url_map.converters["int"] = BoundedInteger
