@@ -9,7 +9,9 @@ from portal.store.database import execute, table
 from portal.store.models.cases import CaseRow, TokenRow
 
 _cases, _tokens = table(CaseRow), table(TokenRow)
-_CASE = update(_cases).where(_cases.c.id == bindparam("this_case"), _cases.c.state == bindparam("expected"))
+# MariaDB would go through the index on the state, and lock the next case along with this one.
+_BY_KEY = update(_cases).with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
+_CASE = _BY_KEY.where(_cases.c.id == bindparam("this_case"), _cases.c.state == bindparam("expected"))
 _TOKEN = update(_tokens).where(
     _tokens.c.case_id == bindparam("this_case"),
     _tokens.c.number == bindparam("this_token"),

@@ -1,4 +1,3 @@
-
 import pytest
 
 from portal.services import retention

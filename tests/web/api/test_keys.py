@@ -1,6 +1,5 @@
 import pytest
 
-from portal.services.sites import site_by_slug
 from tests.support.api import Api
 
 
@@ -37,8 +36,7 @@ def test_no_key_is_at_rest(portal, tmp_path):
 
 def test_a_key_reaches_only_its_own_tenant(portal):
     portal.run("tenants", "add", "lyon", "--name", "Lyon")
-    with portal.context():
-        portal.publish("start: ask\nsteps: {ask: {form: [{name: opinion}]}}", site=site_by_slug("default"))
+    portal.publish("start: ask\nsteps: {ask: {form: [{name: opinion}]}}")
     reference = Api(portal, "home", "--write").start(opinion="yes")["reference"]
     lyon = Api(portal, "theirs", "--tenant", "lyon")
 
