@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
     from typst import Fonts
 
+log = logging.getLogger(__name__)
+
 Node = str | dict[str, Any]
 
 # Typst lets a word run off the page rather than break it.
@@ -33,6 +36,7 @@ class Sheet:
     language: str
     issuer: str = ""
     footer: str = ""
+    logo: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -119,13 +123,21 @@ def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
     assert current_app.jinja_loader
     source = current_app.jinja_loader.get_source(current_app.jinja_env, "pdf/page.typ")[0].encode()
     fonts = _fonts(current.settings().data_dir / "fonts")
-    options: dict[str, Any] = {"sys_inputs": {"data": json.dumps(data)}, "font_paths": fonts}
+
+    def draw(logo: bytes, *standards: Any) -> bytes:
+        inputs = {"data": json.dumps({**data, "logo": list(logo)})}
+        document: bytes = typst.compile(source, sys_inputs=inputs, font_paths=fonts, pdf_standards=list(standards))
+        return document
+
     try:
-        document: bytes = typst.compile(source, pdf_standards="ua-1", **options)
+        return draw(sheet.logo, "ua-1")
     except typst.TypstError:
-        # PDF/UA refuses a character that no font has, and a skipped heading level. A tagged PDF is still of use.
-        document = typst.compile(source, **options)
-    return document
+        # Its message may quote an answer, so it is not logged.
+        log.warning("A PDF is not PDF/UA: a character has no font, a heading level is skipped or the logo is damaged")
+    try:
+        return draw(sheet.logo)
+    except typst.TypstError:
+        return draw(b"")
 
 
 @cache

@@ -14,7 +14,7 @@ from portal.forms.markdown import render_markdown
 from portal.i18n import Message
 from portal.services.sites import Site
 from portal.services.workflows import version_by_id
-from portal.store import cases
+from portal.store import branding, cases
 from portal.store import documents as store
 from portal.store.database import atomically, end_reading
 from portal.store.history import History, history
@@ -63,6 +63,10 @@ def document_file(site: Site, case: StoredCase, number: int) -> Attachment:
     return Attachment(_file_name(words["title"], "html"), "text/html", page.encode())
 
 
+def sheet_for(site: Site, case: StoredCase, title: str, language: str) -> pdf.Sheet:
+    return pdf.Sheet(title, language, site.name, case.reference, branding.logo_of(site.id) or b"")
+
+
 def pdf_attachment(title: str, content: bytes) -> Attachment:
     return Attachment(_file_name(title, "pdf"), "application/pdf", content)
 
@@ -76,8 +80,8 @@ def _words(case: StoredCase, number: int) -> Answers:
 
 
 def _draw_and_keep(site: Site, case: StoredCase, number: int, words: Answers) -> bytes:
+    sheet = sheet_for(site, case, words["title"], words["language"])
     end_reading()
-    sheet = pdf.Sheet(words["title"], words["language"], site.name, case.reference)
     drawn = pdf.from_markdown(sheet, words["markdown"])
 
     def keep() -> bytes:

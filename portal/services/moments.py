@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo
 from babel import dates
 
 from portal.i18n import Message
-from portal.workflow.text import reading_locale
+from portal.workflow.text import format_value, reading_locale
 
 
 def spell_moment(at: datetime, site_zone: ZoneInfo, language: str) -> str:
     """In the zone that its author named, or else in the site's."""
     zone = at.tzinfo if isinstance(at.tzinfo, ZoneInfo) else site_zone
     local, locale = at.replace(tzinfo=at.tzinfo or zone).astimezone(zone), reading_locale(language)
-    day, hour = dates.format_date(local, "long", locale), f"{local:%H:%M}"
+    day, hour = format_value(local.date(), language), f"{local:%H:%M}"
     if "/" not in zone.key or zone.key.startswith("Etc/"):
         return Message("%(day)s at %(hour)s", day=day, hour=f"{hour} {local:%Z}").in_language(language)
     city = dates.get_timezone_location(zone, locale, return_city=True)

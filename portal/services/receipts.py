@@ -6,7 +6,7 @@ from portal.delivery import pdf
 from portal.delivery.mail import Attachment
 from portal.forms.showing import ShownAnswer
 from portal.i18n import Message
-from portal.services.documents import pdf_attachment
+from portal.services.documents import pdf_attachment, sheet_for
 from portal.services.moments import spell_moment
 from portal.services.status import Overview
 from portal.store.database import end_reading
@@ -28,8 +28,9 @@ def receipt_pdf(overview: Overview) -> Attachment:
         pdf.Section("", [(label.in_language(language), value) for label, value in facts]),
         *(pdf.Section(form.title, list(_lines(form.answers, language))) for form in overview.sent_forms),
     ]
+    sheet = sheet_for(site, case, title, language)
     end_reading()
-    content = pdf.from_sections(pdf.Sheet(title, language, site.name, case.reference), sections)
+    content = pdf.from_sections(sheet, sections)
     return pdf_attachment(f"{title} {case.reference}", content)
 
 

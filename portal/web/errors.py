@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from flask import Flask, Response, g, make_response, render_template
+from flask import Flask, Response, g, make_response, render_template, request
 from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
@@ -15,7 +15,7 @@ from portal.services.rate_limits import TooManyRequests
 from portal.services.sites import Site, last_known_sites
 from portal.services.status import LinkEnded
 from portal.store.database import end_reading
-from portal.web import interrupted
+from portal.web import access, interrupted
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
 
@@ -37,7 +37,9 @@ def status_of(refusal: Refusal) -> int:
 
 
 def _refusal_page(refusal: Refusal) -> Response:
-    response = _page(status_of(refusal), refusal.message)
+    # For an unknown key the refusal suggests another, which may be that of an unlisted form.
+    is_discreet = isinstance(refusal, NotFound) and access.rule_of(request.endpoint or "static") is access.anyone
+    response = _page(status_of(refusal), None if is_discreet else refusal.message)
     if isinstance(refusal, TooManyRequests):
         response.headers["Retry-After"] = refusal.retry_after
     return response

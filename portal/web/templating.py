@@ -18,7 +18,7 @@ from portal.web.menu import staff_menu
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
 from portal.workflow.evaluation import Scope
-from portal.workflow.text import Text, reading_locale
+from portal.workflow.text import Text, format_value, reading_locale
 
 
 def install(app: Flask) -> None:
@@ -56,7 +56,7 @@ def markdown(written: Text | str | None, scope: Scope | None = None) -> Markup:
 
 def day(at: date | None) -> str:
     local = current_site().calendar.today(at) if isinstance(at, datetime) else at
-    return dates.format_date(local, "long", reading_locale(current_language())) if local else ""
+    return format_value(local, current_language())
 
 
 def text(written: Text | Mapping[str, str] | None, scope: Scope | None = None) -> str:

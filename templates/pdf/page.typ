@@ -6,8 +6,13 @@
 #set par(leading: 0.7em, spacing: 1.2em)
 #set page(
   paper: "a4",
-  margin: (x: 22mm, top: 30mm, bottom: 24mm),
-  header: { strong(data.issuer); v(-0.6em); line(length: 100%, stroke: 0.5pt + luma(150)) },
+  margin: (x: 22mm, top: 38mm, bottom: 24mm),
+  header: {
+    let logo = if data.logo.len() > 0 { (image(bytes(data.logo), height: 11mm, alt: data.issuer),) }
+    stack(dir: ltr, spacing: 3mm, ..logo, box(height: 11mm, align(horizon, strong(data.issuer))))
+    v(-0.6em)
+    line(length: 100%, stroke: 0.5pt + luma(150))
+  },
   footer: context text(size: 9pt, fill: luma(80), { data.footer; h(1fr); counter(page).display("1 / 1", both: true) }),
 )
 #set table(stroke: (_, _) => (bottom: 0.5pt + luma(200)), inset: (left: 0pt, right: 8pt, y: 6pt))

@@ -62,3 +62,9 @@ def test_a_form_sent_during_an_outage_keeps_what_was_typed(portal):
     take_the_database_away(portal)
     page = form.post(email="ada@example.org", street="Mill Lane")
     assert page.status == 503 and page.values["street"] == "Mill Lane"
+
+
+def test_a_mistyped_address_does_not_reveal_an_unlisted_form(portal):
+    portal.publish(f"    listed: false{PERMIT}", "invited")
+    page = portal.open("/f/invitee")
+    assert page.status == 404 and "invited" not in page.text

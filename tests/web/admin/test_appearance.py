@@ -13,6 +13,10 @@ from portal.services.colours import DARK_SURFACE, LIGHT_SURFACE, contrast, legib
 from tests.support.permits import apply, pdf_text, status_page
 
 SVG = b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<!-- <drawn> by hand -->\r\n<!DOCTYPE svg>\r\n<svg viewBox="0 0 1 1"/>'
+LETTERED = (
+    b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 50 20">'
+    b'<text y="15" font-family="Libertinus Serif">Crest</text></svg>'
+)
 
 
 @pytest.fixture
@@ -106,3 +110,13 @@ def test_a_misnamed_language_folder_is_refused_at_start(data_file, request):
     data_file("translations/Deutsch/LC_MESSAGES/site.po", "")
     with pytest.raises(Refusal, match="translations/Deutsch"):
         request.getfixturevalue("portal")
+
+
+@pytest.mark.parametrize(
+    ("logo", "is_drawn"), [(LETTERED, True), (b"\x89PNG\r\n\x1a\ncut short", False)], ids=["whole", "cut"]
+)
+def test_the_logo_heads_a_pdf_and_a_damaged_one_does_not_stop_it(portal, appearance, logo, is_drawn):
+    appearance().submit(name="Ys", logo=(BytesIO(logo), "logo"))
+    receipt = apply(portal).click("Download").response.data
+    assert ("Crest" in pdf_text(receipt), b"pdfuaid:part>1" in receipt) == (is_drawn, is_drawn)
+    assert "Ys" in pdf_text(receipt)
