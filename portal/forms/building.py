@@ -61,7 +61,7 @@ class StepForm(Questions):
 
     def report(self, questions: Iterable[Question]) -> None:
         failed = [each for each in questions if each.mistake and not each.validate(self)]
-        rows = self.row_titles() if failed else {}
+        rows = self._row_titles() if failed else {}
         self.summary = [
             Problem(each.name, each.errors[0], rows.get(each.name, "") + each.title, each.first_input)
             for each in failed
@@ -151,7 +151,7 @@ class StepForm(Questions):
                 first = next((shown[name] for name in shown if name in named), None)
                 yield Problem(first.name if first else "", message, anchor=first.first_input if first else "")
 
-    def row_titles(self) -> dict[str, str]:
+    def _row_titles(self) -> dict[str, str]:
         groups = (each for each in self.walk() if isinstance(each, Group))
         titles = ((row, group.row_title(row)) for group in groups for row in group.rows)
         return {each.name: f"{title}, " for row, title in titles for each in row.questions.walk()}

@@ -14,7 +14,7 @@ from portal.services.commands import Performed
 from portal.services.sites import Site, site_by_id
 from portal.services.tasks import Assignment
 from portal.services.uploads import BATCH, GRACE
-from portal.services.workflows import version_by_id
+from portal.services.workflows import Published, published, version_by_id
 from portal.store import drafts, uploads
 from portal.store.database import atomically
 from portal.store.drafts import Draft
@@ -66,10 +66,15 @@ def _unexpired(draft: Draft | None) -> Draft | None:
 
 def deadline_of(draft: Draft) -> datetime:
     """When it can no longer be sent. A form's closing does not stop the tasks of cases that have started."""
-    closes = None if draft.token else version_by_id(draft.version_id).workflow.closes
+    closes = None if draft.token else _form_of(draft).workflow.closes
     zone = (closes and closes.tzinfo) or site_by_id(draft.tenant_id).calendar.zone
     expires = draft.expires_at.astimezone(zone)
     return min(closes.replace(tzinfo=zone), expires) if closes else expires
+
+
+def _form_of(draft: Draft) -> Published:
+    """As it stands now: a draft is sent on the newest version, whose closing time may have moved."""
+    return published(site_by_id(draft.tenant_id), version_by_id(draft.version_id).workflow.key)
 
 
 def save(
@@ -127,7 +132,10 @@ def settle(assignment: Assignment, owner: str, performed: Performed) -> None:
 
 def _reminder_time(draft: Draft) -> datetime | None:
     """Tasks have the reminders that their author gave them."""
-    times = () if draft.token else (deadline_of(draft) - notice for notice in REMINDERS_BEFORE_DEADLINE)
+    if draft.token:
+        return None
+    deadline = deadline_of(draft)
+    times = (deadline - notice for notice in REMINDERS_BEFORE_DEADLINE)
     return next((time for time in times if time > draft.saved_at), None)
 
 
@@ -148,7 +156,7 @@ def _mail(letter: str, draft: Draft, task_link: Link | None = None) -> None:
 
 def send_reminders() -> None:
     def remind(draft: Draft) -> None:
-        if drafts.claim_reminder(draft) and draft.email and current.now() < deadline_of(draft):
+        if drafts.claim_reminder(draft) and current.now() < deadline_of(draft) and not _form_of(draft).is_closed:
             _mail("draft_reminder", draft)
 
     while due := drafts.to_remind(current.now(), BATCH):

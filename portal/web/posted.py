@@ -1,5 +1,6 @@
 """Reads a posted form within its limits. Files go to disk as they arrive, and a full disk loses no text."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
@@ -65,8 +66,9 @@ class _ArrivingFile(SpooledTemporaryFile[bytes]):
     failure: OSError | None = None
 
     def __init__(self, body: _Body) -> None:
-        # Not the system's temporary folder, which is often memory.
-        super().__init__(_BYTES_IN_MEMORY, dir=str(current.settings().data_dir))
+        # The system's temporary folder is often memory, so it serves only a node that has no data folder.
+        folder = current.settings().data_dir
+        super().__init__(_BYTES_IN_MEMORY, dir=str(folder) if os.access(folder, os.W_OK) else None)
         self.body = body
 
     def write(self, chunk: Any) -> int:

@@ -91,16 +91,14 @@ def _answers_by_page(pages: Pages) -> list[tuple[str, list[ShownAnswer], set[str
 
 
 def _as_typed(form: StepForm) -> list[ShownAnswer]:
-    """What could not be read is shown too: it is all that its writer has."""
-    language, rows = form.filling.language, form.row_titles()
+    """What could not be read is shown too. Labels quote nothing from the case, since the link may be a dead one."""
+    language = form.filling.language
     return [
         ShownAnswer(
             each.name,
-            rows.get(each.name, "") + each.title,
-            ", ".join(each.raw_data)
-            if each.data is None
-            else format_answer(each.spec, each.data, language, each.scope),
+            each.spec.label.render(language),
+            ", ".join(each.raw_data) if each.data is None else format_answer(each.spec, each.data, language),
         )
         for each in form.walk()
-        if not each.is_blank and not isinstance(each, Container)
+        if each.spec.label and not each.is_blank and not isinstance(each, Container)
     ]

@@ -112,6 +112,14 @@ def test_a_reminder_goes_before_closing_and_afterwards_the_draft_can_still_be_re
     assert late.status == 410 and "ada@example.org" in late.text
 
 
+def test_a_draft_follows_a_closing_time_that_was_moved(portal):
+    portal.clock.set(datetime(2027, 3, 20, tzinfo=UTC))
+    portal.publish("closes: 2027-03-31 17:00 Europe/Paris" + LONG)
+    save(portal.open("/f/test"), email="ada@example.org")
+    portal.publish("closes: 2027-04-07 17:00 Europe/Paris" + LONG)
+    assert "by 7 April 2027 at 17:00" in portal.open(portal.link("ada", "d")).text
+
+
 def test_one_persons_drafts_are_found_and_erased_with_their_files(portal, saved):
     save(portal.open("/f/test"), email="bo@example.org", plan=pdf("other"))
     link, site = portal.link("ada", "d"), portal.site

@@ -64,6 +64,15 @@ def test_what_is_typed_into_a_task_that_has_closed_is_shown_even_if_it_is_wrong(
     assert late.status == 410 and "My long opinion" in late.text
 
 
+def test_posting_to_an_expired_link_reads_nothing_of_the_case(portal):
+    portal.publish(PLAIN.replace("required: false}], outcomes", 'label: "On {{ ask.email }}"}], outcomes'))
+    portal.start(**GOOD)
+    tab = portal.task("clerk")
+    portal.clock.advance(days=31)
+    late = tab.post(note="My long opinion", outcome="ok")
+    assert late.status == 410 and "My long opinion" in late.text and GOOD["email"] not in late.text
+
+
 def test_enter_never_picks_an_outcome(portal, form):
     form.submit(**GOOD)
     task = portal.task("clerk")
