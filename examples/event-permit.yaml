@@ -192,3 +192,24 @@ steps:
       body:
         en: "The reason given: {{ decision.reason }}"
         fr: "Motif : {{ decision.reason }}"
+
+scenarios:
+  - name: A small event is returned once, then granted without the fire service
+    moves:
+      - start: &small {email: ada@example.org, starts: 2027-06-21, attendance: 500}
+      - {answer: intake, outcome: incomplete}
+      - {answer: application, with: *small}
+      - {answer: intake, outcome: complete}
+      - expect: {parked: [police, roads]}
+      - {answer: police, outcome: favourable}
+      - {answer: roads, outcome: favourable}
+      - {answer: decision, outcome: grant}
+      - expect: {status: Permit granted, mails: [ada@example.org, police@example.org, roads@example.org]}
+  - name: Opinions close a week before the event, and silence is not consent
+    moves:
+      - start: {email: ada@example.org, starts: 2027-02-05, attendance: 2000}
+      - wait: 3w
+      - {answer: intake, outcome: complete}
+      - {answer: police, outcome: favourable}
+      - wait: 4d
+      - expect: {parked: [decision], answers: {roads.outcome: null, fire.outcome: null}}

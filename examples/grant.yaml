@@ -282,3 +282,26 @@ steps:
       to: applicant
       subject: {en: Your proposal is not eligible, fr: Votre projet est irrecevable}
       body: "{{ recheck.reason or eligibility.reason }}"
+
+scenarios:
+  - name: A reviewer with a conflict is replaced, and the first review is kept
+    moves:
+      - start: {email: ada@example.org, budget: [{amount: 12000}]}
+      - {answer: eligibility, outcome: eligible}
+      - {answer: panel, with: {reviewers: [{email: bo@example.org}, {email: cy@example.org}], due: 2027-02-01}}
+      - {answer: invitation, item: bo@example.org, outcome: accept}
+      - {answer: invitation, item: cy@example.org, outcome: conflict}
+      - {answer: review, with: {score: 4}}
+      - {answer: shortfall, outcome: replace, with: {newcomer: di@example.org, due: 2027-02-15}}
+      - {answer: invitation, item: di@example.org, outcome: accept}
+      - {answer: review, item: di@example.org}
+      - expect: {parked: [decision], answers: {len(tally.reviews): 2, scores.given: [4]}}
+      - {answer: decision, outcome: fund, with: {amount: 10000}}
+      - expect: {state: completed, status: Funded}
+  - name: Only one correction can be asked for
+    moves:
+      - start: {email: ada@example.org}
+      - {answer: eligibility, outcome: correct}
+      - {answer: proposal, with: {email: ada@example.org}}
+      - {answer: recheck, outcome: ineligible, with: {reason: Outside the call.}}
+      - expect: {state: completed, status: Not eligible}

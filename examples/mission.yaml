@@ -255,3 +255,26 @@ steps:
       body:
         en: "The reason given: {{ signature.reason or security.reason or abroad.reason or car.reason }}"
         fr: "Motif : {{ signature.reason or security.reason or abroad.reason or car.reason }}"
+
+scenarios:
+  - name: A trip at home needs no permission, and sleeps until the return
+    moves:
+      - start: {email: ada@example.org, head: bo@example.org, zone: home, transport: [train], returns: 2027-02-10}
+      - {answer: cap, outcome: set, with: {amount: 300}}
+      - {answer: signature, outcome: sign}
+      - expect: {parked: [away], deadlines: {away: 2027-02-10 09:00}}
+      - wait: 37d
+      - expect: {parked: [claim], mails: [ada@example.org]}
+      - wait: 3w
+      - expect: {mails: [ada@example.org, ada@example.org]}
+      - {answer: claim, with: {expenses: [{amount: 120.50}, {amount: 80}]}}
+      - {answer: audit, outcome: accept}
+      - expect: {state: completed, status: Claim accepted, answers: {claim.total: 200.50}}
+  - name: One refusal among three permissions ends the case
+    moves:
+      - start: {email: ada@example.org, head: bo@example.org, zone: risky, transport: [car]}
+      - {answer: cap, outcome: set, with: {amount: 900}}
+      - expect: {parked: [abroad, security, car]}
+      - {answer: abroad, outcome: allow}
+      - {answer: security, outcome: refuse}
+      - expect: {state: completed, status: Trip refused, visits: {signature: 0}}

@@ -85,6 +85,7 @@ class Changes:
     closed: list[int]
     events: list[Event]
     effects: list[Effect]
+    work: int = 0  # the operations that its expressions took
 
     @property
     def tokens(self) -> dict[int, Token]:

@@ -11,7 +11,7 @@ from portal.engine.changes import CancelChild, Changes, Effect, Escalate, Event,
 from portal.engine.scopes import scope_of
 from portal.engine.state import Answer, Incident, Phase, Snapshot, Token, TokenState, Trouble
 from portal.i18n import Message
-from portal.workflow.evaluation import Scope
+from portal.workflow.evaluation import Meter, Scope
 from portal.workflow.model import Child, Step, Workflow
 from portal.workflow.values import Value
 
@@ -25,6 +25,7 @@ class Run:
         self.effects: list[Effect] = []
         self.last_ended: Token | None = None
         self.applicant_is_here = False
+        self._meter = Meter()
         self._snapshot = snapshot
         self._stored = {token.number: token for token in snapshot.branches()}
         self._tokens = dict(self._stored)
@@ -77,7 +78,7 @@ class Run:
         return token
 
     def update(self, token: Token, **details: Any) -> Token:
-        self._tokens[token.number] = token = replace(self._tokens[token.number], **details)
+        self._tokens[token.number] = token = self._tokens[token.number].but(**details)
         return token
 
     def queue(self, token: Token, phase: Phase) -> None:
@@ -110,7 +111,9 @@ class Run:
         def answer(number: int) -> Answer:
             return self.answers([number])[0]
 
-        return scope_of(self.workflow, self.case, self[token.number], answer, self.calendar.today(self.now))
+        return scope_of(
+            self.workflow, self.case, self[token.number], answer, self.calendar.today(self.now), self._meter
+        )
 
     def store(self, step: str, token: int, values: Value) -> int:
         """The caller must record an event that names this answer, or the trail would not cover it."""
@@ -175,6 +178,7 @@ class Run:
             closed=self._closed,
             events=self.events,
             effects=[effect for effect in self.effects if self._is_still_wanted(effect)],
+            work=self._meter.work,
         )
 
     def _is_still_wanted(self, effect: Effect) -> bool:

@@ -4,12 +4,19 @@ from collections.abc import Callable
 from datetime import date
 
 from portal.engine.state import Answer, Case, Token
-from portal.workflow.evaluation import Scope
+from portal.workflow.evaluation import Meter, Scope
 from portal.workflow.model import Workflow
 from portal.workflow.values import Answers, Value
 
 
-def scope_of(workflow: Workflow, case: Case, token: Token, answer: Callable[[int], Answer], today: date) -> Scope:
+def scope_of(
+    workflow: Workflow,
+    case: Case,
+    token: Token,
+    answer: Callable[[int], Answer],
+    today: date,
+    meter: Meter | None = None,
+) -> Scope:
     def answers(step: str) -> Value:
         if step in token.sees:
             return answer(token.sees[step]).values
@@ -17,7 +24,7 @@ def scope_of(workflow: Workflow, case: Case, token: Token, answer: Callable[[int
             return {"reference": case.reference, "applicant": case.applicant, "language": case.language}
         return None
 
-    return Scope(today, answers, {"item": token.item} if token.fan else {}, workflow.option_label)
+    return Scope(today, answers, {"item": token.item} if token.fan else {}, workflow.option_label, meter)
 
 
 def earlier_answers(token: Token, scope: Scope) -> Answers:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from portal.i18n import Message
 from portal.workflow.values import Value
@@ -72,6 +72,13 @@ class Token:
     has_incident: bool = False
     parked_at: datetime | None = None
     ended_at: datetime | None = None
+
+    def but(self, **details: Any) -> "Token":
+        """As `dataclasses.replace`, which would take a quarter of the engine's time."""
+        twin = object.__new__(Token)
+        vars(twin).update(vars(self), **details)
+        assert len(vars(twin)) == len(vars(self)), details
+        return twin
 
     @property
     def is_live(self) -> bool:

@@ -12,6 +12,13 @@ from portal.workflow.operations import ARITHMETIC, COMPARISONS, FUNCTIONS, Expre
 from portal.workflow.values import Deferred, File, Value
 
 
+@dataclass
+class Meter:
+    """Adds up the work of all the expressions of one command, since a loop repeats what one alone may do."""
+
+    work: int = 0
+
+
 @dataclass(frozen=True)
 class Scope:
     """What an expression can see. `answers(step)` is called only for the steps that it names."""
@@ -21,6 +28,7 @@ class Scope:
     names: Mapping[str, Value] = field(default_factory=dict)
     # (step, field, value, language) to the words that stand for a stored option, if there are any.
     option_label: Callable[[str, str, Value, str], str | None] = lambda step, name, value, language: None
+    meter: Meter | None = None
 
     def lookup(self, name: str) -> Value:
         return self.names[name] if name in self.names else self.answers(name)
@@ -51,11 +59,12 @@ def holds(condition: Expression | None, scope: Scope) -> bool:
 
 class _Evaluation:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.work = scope, 0
+        self.scope, self.work, self.meter = scope, 0, scope.meter or Meter()
 
     def spend(self, amount: int) -> None:
         self.work += amount
-        if self.work > limits.EXPRESSION_WORK:
+        self.meter.work += amount
+        if self.work > limits.EXPRESSION_WORK or self.meter.work > limits.COMMAND_WORK:
             raise ExpressionError(Message("It takes too much work."))
 
     def weighed(self, value: Value, depth: int = 0) -> Value:

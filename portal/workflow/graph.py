@@ -1,12 +1,13 @@
 """The step graph: which split a join closes, and from where the join can still be reached."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 
 class Graph:
-    def __init__(self, start: str, successors: dict[str, list[str]]) -> None:
-        self.start, self.successors = start, successors
+    def __init__(self, start: str, successors: dict[str, list[str]], counting: Collection[str] = ()) -> None:
+        """`counting` are the joins that need two arrivals or more."""
+        self.start, self.successors, self.counting = start, successors, counting
         self.predecessors: dict[str, list[str]] = {name: [] for name in successors}
         for name, targets in successors.items():
             for target in targets:
@@ -41,6 +42,9 @@ class Graph:
         """The split that a join closes: its immediate dominator."""
         if join not in self._splits:
             above = self.dominators.get(join, set()) - {join}
+            if join in self.counting:
+                # A step with one flow could never give it a second arrival: the threads were split earlier.
+                above = {name for name in above if len(self.successors[name]) > 1}
             self._splits[join] = max(above, key=lambda name: len(self.dominators[name]), default=self.start)
         return self._splits[join]
 

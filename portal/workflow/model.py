@@ -206,7 +206,8 @@ class Workflow:
     @cached_property
     def graph(self) -> Graph:
         flows = {name: [flow.to for flow in step.flows] for name, step in self.steps.items()}
-        return Graph(self.start, flows)
+        counting = {step.name for step in self.joins if step.join and step.join.wait not in ("all", 1)}
+        return Graph(self.start, flows, counting)
 
     @property
     def joins(self) -> Iterator[Step]:

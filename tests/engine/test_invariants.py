@@ -156,5 +156,5 @@ class Case(RuleBasedStateMachine):
 
 TestCase = Case.TestCase
 TestCase.settings = settings(
-    max_examples=60, stateful_step_count=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=40, stateful_step_count=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -186,3 +186,8 @@ def test_a_list_past_the_limit_is_an_incident_and_makes_no_task():
     case = started(steps, all=["x"] * (limits.FOR_EACH_WIDTH + 1))
     assert [str(each.message) for each in case.open_incidents()] == ["The list has 2001 items; the limit is 2000."]
     assert parked(case) == []
+
+
+def test_a_count_gathers_threads_that_were_split_onto_one_branch():
+    steps = "ask: {next: [a, a, a]}\na: {outcomes: [ok], next: met}\nmet: {join: 2}"
+    walk(steps, "start: {}\nanswer: a\nexpect: {incidents: []}\nanswer: a\nexpect: {state: completed, withdrawn: a}")

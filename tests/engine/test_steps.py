@@ -172,12 +172,21 @@ def test_nobody_is_invited_to_a_task_that_was_withdrawn_as_it_opened():
     ],
     ids=["plain", "doubling", "through a join", "over a list"],
 )
-def test_a_loop_that_never_waits_is_an_incident(loop):
+def test_a_loop_that_never_waits_is_an_incident(loop, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_WITHOUT_WAITING", 100)
     case = started("ask: {next: turn}\n" + loop)
     assert {incident.trouble for incident in case.open_incidents()} == {"loop"}
     assert len(case.tokens) <= 25 * limits.STEPS_WITHOUT_WAITING
     case.run(Cancel())
     assert not case.incidents
+
+
+def test_a_loop_of_costly_expressions_is_stopped_by_their_total_work(monkeypatch):
+    monkeypatch.setattr(limits, "COMMAND_WORK", 1_000)
+    case = started(f"ask: {{next: turn}}\nturn: {{next: {{to: turn, when: 'sum({list(range(50))})'}}}}")
+    [incident] = case.open_incidents()
+    assert str(incident.message).endswith("It takes too much work.")
+    assert len(case.tokens) < 20
 
 
 def test_a_runaway_loop_sends_its_message_once():

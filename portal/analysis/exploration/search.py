@@ -82,8 +82,9 @@ class Search:
         for tried, state in enumerate(self.chooser.every_way(parent.decided if parent else {}, move)):
             self.budget -= 4 + len(self.chooser.decided) // 8
             if state:
-                self.budget -= 2 * len(state.changes.created) + len(list(state.case.branches()))
-                self.budget -= len(state.case.tokens) // 25
+                self.budget -= 2 * len(state.changes.created)
+                self.budget -= sum(1 + (branch.remaining or 0) // 8 for branch in state.case.branches())
+                self.budget -= len(state.case.tokens) // 25 + state.changes.work // 25
                 found.append(state)
             if tried >= MOST_VARIANTS or self.budget <= 0:
                 self.is_cut_short = True
