@@ -149,6 +149,7 @@ def _delete_traces(history: History, rewrite: Rewrite) -> None:
     execute(delete(WordRow).filter_by(case_id=case_id))
     execute(delete(DraftRow).filter_by(case_id=case_id))
     documents.delete_documents(case_id)
-    had = {file.key for answer in history.answers.values() for file in values.files_in(answer.values)}
-    kept = {file.key for file in values.files_in(list(rewrite.answers.values()))}
-    uploads.forget(case_id, had - kept)
+    had = set(values.files_in([answer.values for answer in history.answers.values()]))
+    kept = set(values.files_in(list(rewrite.answers.values())))
+    uploads.forget(case_id, {file.key for file in had} - {file.key for file in kept})
+    uploads.rename(case_id, {file.key: file.name for file in kept - had})

@@ -8,6 +8,7 @@ from sqlalchemy import Row, delete, select, union, update
 from portal.store.cases import cases_where
 from portal.store.database import db, execute, table
 from portal.store.models.cases import CaseRow, WordRow
+from portal.store.models.designs import DesignRow
 from portal.store.models.outbox import JobRow
 from portal.store.models.staff import UserRow
 from portal.store.models.workflows import VersionRow, WorkflowRow
@@ -38,10 +39,11 @@ def delete_mail_outside_cases(tenant_id: int, address: str) -> None:
 
 
 def delete_account(tenant_id: int, address: str) -> None:
-    """With their name on what they published."""
+    """With their name on what they drafted and published."""
     workflows = select(WorkflowRow.id).filter_by(tenant_id=tenant_id)
     theirs = VersionRow.workflow_id.in_(workflows), VersionRow.published_by == address
     execute(update(VersionRow).where(*theirs).values(published_by=ERASED))
+    execute(update(DesignRow).filter_by(tenant_id=tenant_id, saved_by=address).values(saved_by=ERASED))
     execute(delete(table(UserRow)).filter_by(tenant_id=tenant_id, email=address))
 
 

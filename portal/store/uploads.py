@@ -1,9 +1,9 @@
 """Queries on who holds each stored file."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, or_, select, update
 
 from portal.store.database import execute, table
 from portal.store.models.drafts import DraftRow, UploadRow
@@ -64,12 +64,6 @@ def hold_for_draft(tenant_id: int, owner: str, draft_id: int, now: datetime) -> 
     execute(these.values(draft_id=draft_id, expires_at=_LONG_AGO))
 
 
-def release(case_id: int, keys: Collection[str] | None = None) -> None:
-    """Let go of a case's files, or of some of them, while the case stays."""
-    named = [] if keys is None else [UploadRow.file_key.in_(keys)]
-    execute(update(_uploads).where(UploadRow.case_id == case_id, *named).values(case_id=None))
-
-
 def forget(case_id: int, keys: Collection[str]) -> None:
     """For an erasure: let go of these files, and of any that were attached to the same pages and never sent."""
     these = UploadRow.case_id == case_id, UploadRow.file_key.in_(keys)
@@ -78,8 +72,15 @@ def forget(case_id: int, keys: Collection[str]) -> None:
     execute(update(_uploads).where(*these).values(case_id=None))
 
 
+def rename(case_id: int, names: Mapping[str, str]) -> None:
+    """`names` are by key."""
+    if names:
+        these = update(_uploads).filter_by(case_id=case_id, file_key=bindparam("key"))
+        execute(these, [{"key": key, "name": name[:255]} for key, name in names.items()])
+
+
 def files_of_drafts(draft_ids: Collection[int]) -> list[File]:
-    return [File(*row) for row in execute(_FILES.where(UploadRow.draft_id.in_(draft_ids)))]
+    return [File(row.file_key, row.name, row.size) for row in execute(_FILES.where(UploadRow.draft_id.in_(draft_ids)))]
 
 
 def release_drafts(draft_ids: Collection[int]) -> None:

@@ -4,10 +4,14 @@ import zipfile
 
 import pytest
 
-from portal.engine.rescue import Cancel
+from portal.engine.rescue import Cancel, Correct
+from portal.services.actors import COMMAND_LINE
+from portal.services.annotations import add_note
+from portal.store.history import history
 from portal.store.redaction import ERASED, Redactor
 from tests.data.filing import everything_stored, file_case, stored_file, tamper
 from tests.support.driver import events
+from tests.web.answering.helpers import pdf
 
 FLOW = """
     applicant: ask.email
@@ -185,3 +189,32 @@ def test_an_administrator_finds_then_confirms_the_erasure(portal, granted):
     assert "Nothing is held" in page.post(email="zoe@lefevre.example").text
     assert events(portal.case(), "case.erased")[0]["actor"] == "admin@example.org"
     assert "Personal data erased admin@example.org" in page.fetch("/admin/log").text
+
+
+def test_notes_corrections_drafts_and_files_that_were_replaced_go_too(portal):
+    portal.publish("""
+        applicant: ask.email
+        start: ask
+        steps:
+          ask:
+            form:
+              - {type: page, fields: [{name: email, type: email}, {name: scan, type: file}]}
+              - {type: page, fields: [{name: name}]}
+    """)
+    email = "zoe@lefevre.example"
+    second = portal.open("/f/test").press("Continue", email=email, scan=pdf("quetzal-wrong"))
+    second.press("Back").press("Continue", scan=pdf("quetzal-right")).submit(name="Quetzal misspelt")
+    unsent = portal.open("/f/test").press("Continue", email=email, scan=pdf("quetzal-draft"))
+    unsent.press("Save and finish later", name="Quetzal again").press("Save and email")
+    portal.deliver()
+    case = portal.stored()
+    with portal.context():
+        [answer] = history(case).answers.values()
+        add_note(case, "Mrs Quetzal telephoned", COMMAND_LINE)
+    portal.perform(Correct(answer.number, {**answer.values, "name": "Quetzal corrected"}))
+    copy = zipfile.ZipFile(io.BytesIO(portal.run("privacy", "export", email).stdout_bytes))
+    assert b"Quetzal again" in copy.read("person.json") and b"quetzal-draft" in copy.read("drafts/scan.pdf")
+    assert all(left_of(portal, words) for words in ("quetzal-wrong", "telephoned", "misspelt", "quetzal corrected"))
+    erase(portal, email)
+    assert left_of(portal, "quetzal", "lefevre") == []
+    portal.run("audit", "verify")

@@ -2,10 +2,16 @@ import json
 
 import pytest
 
+from portal import current
 from portal.engine.rescue import Cancel
-from portal.store import seals
+from portal.services.actors import PORTAL
+from portal.services.seals import seal_what_moved
+from portal.services.sites import record_site_event
+from portal.store import seals, site_log
+from portal.store.database import atomically
 from tests.conftest import SECRET
-from tests.data.filing import file_case, tamper
+from tests.data.filing import everything_stored, file_case, tamper
+from tests.guarantees.interleaving import overtake
 
 FLOW = """
     start: ask
@@ -156,3 +162,32 @@ def test_the_log_page_filters_pages_and_verifies(portal, case, monkeypatch):
     assert "The log verifies" in page.click("Verify the log").text
     tamper(portal, "DELETE FROM site_events WHERE number = 2")
     assert "Event 2 is missing" in page.click("Verify the log").text
+
+
+def in_context(portal, work):
+    def run():
+        with portal.context():
+            return work()
+
+    return run
+
+
+@pytest.mark.every_database
+def test_a_case_that_moves_while_it_is_being_sealed_is_in_the_next_seal(portal, case):
+    overtake(in_context(portal, seal_what_moved), lambda: portal.perform(Cancel()), at="INSERT INTO seals")
+    last = json.loads(portal.run("audit", "seal").stdout.splitlines()[-1])
+    assert [head[2] for head in last["heads"]["cases"]] == [portal.stored().event_count]
+
+
+@pytest.mark.every_database
+def test_two_nodes_that_seal_or_log_at_once_keep_one_chain(portal, case):
+    site = portal.site
+
+    def read_then_log():
+        site_log.flaw_in_log(current.settings().keyring, site.id)
+        record_site_event(site, "user.signed_in", PORTAL)
+
+    for work in (seal_what_moved, lambda: atomically(read_then_log)):
+        assert overtake(in_context(portal, work), in_context(portal, work)) == (None, None)
+    portal.run("audit", "verify")
+    assert sum(row.startswith("site_events") for row in everything_stored(portal).splitlines()) == 3
