@@ -77,7 +77,8 @@ def test_one_handler_starts_and_resumes(portal, monkeypatch):
         return submit(assignment, *arguments, **options)
 
     monkeypatch.setattr(handler, "submit", noting)
-    begin(portal, ONE_REVIEW)
+    portal.publish(workflow(ONE_REVIEW))
+    portal.start(**ADA)
     portal.answer("bo")
     assert steps == ["request", "review"]
 
