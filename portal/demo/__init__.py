@@ -1,6 +1,8 @@
 """Furnishes the scratch portal of `portal demo`."""
 
 from portal.assets import EXAMPLES
+from portal.demo.player import play
+from portal.demo.stories import stories
 from portal.services.actors import COMMAND_LINE
 from portal.services.installation import initialise
 from portal.services.sites import site_by_slug
@@ -16,5 +18,8 @@ def furnish() -> None:
     initialise()
     site = site_by_slug()
     add_staff(site, ADMIN, [ADMIN_ROLE, *ROLES], PASSWORD, COMMAND_LINE)
+    for role in ROLES:
+        add_staff(site, f"{role}@example.org", [role], None, COMMAND_LINE)
     for file in sorted(EXAMPLES.glob("*.yaml")):
         publish(site, load_workflow(file.read_text(encoding="utf-8")), COMMAND_LINE)
+    play(stories(site))

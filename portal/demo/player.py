@@ -1,0 +1,105 @@
+"""Plays stories through the real forms' rules and the real engine, on a clock that starts in the past."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from io import BytesIO
+from typing import Any
+
+from portal import current
+from portal.engine.commands import Command
+from portal.engine.state import Token
+from portal.forms.programs import read_json_answers
+from portal.services import tasks, uploads
+from portal.services.actors import PORTAL, Actor
+from portal.services.annotations import add_note
+from portal.services.commands import Origin, perform
+from portal.services.sites import Site
+from portal.store import cases
+from portal.store.records import StoredCase
+from portal.sweeps.cases import fire_deadlines
+from portal.sweeps.outbox import drain_all
+from portal.workflow.values import File
+
+# A story does something, then yields how many days pass before it goes on.
+Story = Iterator[float]
+
+# No story gets closer to the present, so that the visitor's own mail and case come first.
+QUIET = timedelta(hours=2)
+_BLANK_PDF = (
+    b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
+)
+
+
+@dataclass
+class Player:
+    """Everyone who touches one case."""
+
+    site: Site
+    language: str
+    case: StoredCase | None = None
+
+    def day(self, ahead: int = 0) -> date:
+        return self.site.calendar.today(current.now()) + timedelta(days=ahead)
+
+    def pdf(self, name: str) -> File:
+        return uploads.keep(self.site, "demo", BytesIO(_BLANK_PDF), name, len(_BLANK_PDF))
+
+    def start(self, key: str, /, **answers: Any) -> None:
+        self._submit(tasks.open_start(self.site, key, Actor("form")), answers)
+
+    def tasks_at(self, step: str) -> list[Token]:
+        return [token for token in cases.live_tokens(self._started.id) if token.step == step and token.is_task]
+
+    def answer(self, step: str, /, **answers: Any) -> None:
+        """As whoever has the step's first open task. A role's is answered by the account named after the role."""
+        token = self.tasks_at(step)[0]
+        actor = Actor("staff", f"{token.role}@example.org") if token.role else Actor("link", token.recipients[0])
+        self._submit(tasks.open_token(self.site, self._started, token.number, actor), answers)
+
+    def step_in(self, who: str | None, command: Command, reason: str | None = None) -> None:
+        """With nobody, it is the portal's own doing."""
+        perform(self._started.id, command, Actor("staff", who, reason=reason) if who else PORTAL)
+
+    def note(self, who: str, note: str) -> None:
+        add_note(self._started, note, Actor("staff", who))
+
+    @property
+    def _started(self) -> StoredCase:
+        assert self.case
+        return self.case
+
+    def _submit(self, assignment: tasks.Assignment, data: dict[str, Any]) -> None:
+        answers = read_json_answers(assignment.step, assignment.scope, self.language, data, country="FR")
+        self.case = tasks.submit(assignment, answers, Origin(current.now().isoformat(), self.language)).case
+
+
+def play(stories: Iterable[tuple[float, Story]]) -> None:
+    """Each begins so many days ago. They are interleaved in time, and whatever is unfinished by now stays so."""
+    present = current.now()
+    agenda = [
+        (present - timedelta(days=ago, seconds=place), place, story) for place, (ago, story) in enumerate(stories)
+    ]
+    heapq.heapify(agenda)
+    while agenda and agenda[0][0] < present - QUIET:
+        moment, place, story = heapq.heappop(agenda)
+        with _clock_at(moment):
+            fire_deadlines()
+            if (days := next(story, None)) is not None:
+                heapq.heappush(agenda, (moment + timedelta(days=days), place, story))
+            drain_all()
+    with _clock_at(present - QUIET):
+        fire_deadlines()
+        drain_all()
+
+
+@contextmanager
+def _clock_at(moment: datetime) -> Iterator[None]:
+    real, current.now = current.now, lambda: moment
+    try:
+        yield
+    finally:
+        current.now = real

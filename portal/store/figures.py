@@ -1,0 +1,135 @@
+"""A workflow's figures. A page reads daily tallies and bounded samples; only the sweep counts a whole day."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, Select, func, select, update
+
+from portal.engine.state import CaseState, TokenState
+from portal.store.database import execute, insert_unless_present, table
+from portal.store.listing import count_up_to
+from portal.store.models.cases import CaseRow, IncidentRow, TokenRow
+from portal.store.models.tallies import TallyRow
+
+_cases, _tokens, _tallies = table(CaseRow), table(TokenRow), table(TallyRow)
+
+
+@dataclass(frozen=True)
+class Tally:
+    workflow_id: int
+    day: date
+    counted_until: datetime
+    started: int
+    endings: dict[str, int]
+
+
+def tallies_since(workflow_id: int, first: date) -> list[Tally]:
+    query = select(_tallies).where(_tallies.c.workflow_id == workflow_id, _tallies.c.day >= first)
+    return [Tally(**row._asdict()) for row in execute(query.order_by(_tallies.c.day))]
+
+
+def counted_until(workflow_id: int) -> datetime | None:
+    query = select(TallyRow.counted_until).filter_by(workflow_id=workflow_id).order_by(TallyRow.day.desc())
+    return execute(query.limit(1)).scalar()
+
+
+def save_tally(tally: Tally) -> None:
+    """Of two nodes that count one day, the one that counted further wins."""
+    execute(insert_unless_present(_tallies), asdict(tally))
+    earlier = update(_tallies).filter_by(workflow_id=tally.workflow_id, day=tally.day)
+    execute(earlier.where(_tallies.c.counted_until < tally.counted_until).values(asdict(tally)))
+
+
+def next_activity(workflow_id: int, since: datetime | None) -> datetime | None:
+    """When a case next started or ended."""
+    firsts = [
+        _from(workflow_id, column, since, column).limit(1).scalar_subquery()
+        for column in (_cases.c.created_at, _cases.c.ended_at)
+    ]
+    return min(filter(None, execute(select(*firsts)).one()), default=None)
+
+
+def count_starts(workflow_id: int, since: datetime, until: datetime) -> int:
+    between = _cases.c.created_at >= since, _cases.c.created_at < until
+    return execute(select(func.count()).where(_cases.c.workflow_id == workflow_id, *between)).scalar() or 0
+
+
+def count_endings(workflow_id: int, since: datetime, until: datetime) -> Sequence[Row[Any]]:
+    """Rows of `state`, `status` and `cases`."""
+    kind, between = (_cases.c.state, _cases.c.status), (_cases.c.ended_at >= since, _cases.c.ended_at < until)
+    query = select(*kind, func.count().label("cases")).where(_cases.c.workflow_id == workflow_id, *between)
+    return execute(query.group_by(*kind)).all()
+
+
+def starts_since(workflow_id: int, since: datetime, limit: int) -> Sequence[datetime]:
+    return execute(_from(workflow_id, _cases.c.created_at, since, _cases.c.created_at).limit(limit)).scalars().all()
+
+
+def endings_since(workflow_id: int, since: datetime, limit: int) -> Sequence[Row[Any]]:
+    columns = _cases.c.ended_at, _cases.c.state, _cases.c.status
+    return execute(_from(workflow_id, _cases.c.ended_at, since, *columns).limit(limit)).all()
+
+
+def _from(
+    workflow_id: int, moment: ColumnElement[Any], since: datetime | None, *wanted: ColumnElement[Any]
+) -> Select[Any]:
+    is_later = moment >= since if since else moment.is_not(None)
+    return select(*wanted).where(_cases.c.workflow_id == workflow_id, is_later).order_by(moment)
+
+
+def recent_stays(workflow_id: int, since: datetime, cases: int, most: int) -> Sequence[Row[Any]]:
+    """The finished visits of the cases that were completed last, with each case's own start and end."""
+    ended = _from(
+        workflow_id, _cases.c.ended_at, since, _cases.c.id, _cases.c.created_at, _cases.c.ended_at, _cases.c.state
+    )
+    last = ended.order_by(None).order_by(_cases.c.ended_at.desc()).limit(cases).subquery()
+    whole = last.c.id, last.c.created_at.label("case_started"), last.c.ended_at.label("case_ended")
+    query = select(*whole, _tokens.c.step, _tokens.c.parked_at, _tokens.c.ended_at)
+    query = query.join_from(last, _tokens, _tokens.c.case_id == last.c.id)
+    is_finished = last.c.state == CaseState.COMPLETED.value, _tokens.c.state == TokenState.DONE.value
+    return execute(query.where(*is_finished, _tokens.c.parked_at.is_not(None)).limit(most)).all()
+
+
+def _is_running(workflow_id: int) -> tuple[ColumnElement[bool], ...]:
+    return _cases.c.workflow_id == workflow_id, _cases.c.state == CaseState.RUNNING.value
+
+
+def count_running(workflow_id: int, most: int) -> int:
+    return execute(select(count_up_to(most, _cases, *_is_running(workflow_id)))).scalar() or 0
+
+
+def waiting_by_step(workflow_id: int, cases: int) -> dict[str, int]:
+    """How many of the newest running cases have a token on each step."""
+    newest = select(_cases.c.id).where(*_is_running(workflow_id)).order_by(_cases.c.id.desc()).limit(cases).subquery()
+    query = select(_tokens.c.step, func.count(newest.c.id.distinct()).label("cases"))
+    query = query.join_from(newest, _tokens, _tokens.c.case_id == newest.c.id).where(_tokens.c.ended_at.is_(None))
+    return {row.step: row.cases for row in execute(query.group_by(_tokens.c.step))}
+
+
+def _of_case(column: ColumnElement[Any], case_id: ColumnElement[int]) -> ColumnElement[Any]:
+    """One probe for each row, so that the small index leads and not the workflow's cases."""
+    return select(column).where(_cases.c.id == case_id).scalar_subquery()
+
+
+def late_tasks(tenant_id: int, workflow_id: int, now: datetime, limit: int) -> Sequence[Row[Any]]:
+    """The longest overdue first."""
+    query = select(_tokens.c.case_id, _tokens.c.step, _tokens.c.late_from).where(
+        _tokens.c.late_from < now,
+        _tokens.c.tenant_id == tenant_id,
+        _of_case(_cases.c.workflow_id, _tokens.c.case_id) == workflow_id,
+    )
+    return execute(query.order_by(_tokens.c.late_from).limit(limit)).all()
+
+
+def halted_steps(tenant_id: int, workflow_id: int, limit: int) -> Sequence[Row[Any]]:
+    incidents = table(IncidentRow)
+    query = select(incidents.c.case_id, incidents.c.step).filter_by(closed_at=None, tenant_id=tenant_id)
+    return execute(query.where(_of_case(_cases.c.workflow_id, incidents.c.case_id) == workflow_id).limit(limit)).all()
+
+
+def references_of(case_ids: Sequence[int]) -> dict[int, str]:
+    return {
+        row.id: row.reference for row in execute(select(CaseRow.id, CaseRow.reference).where(CaseRow.id.in_(case_ids)))
+    }

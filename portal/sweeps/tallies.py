@@ -1,0 +1,27 @@
+"""Keeps the dashboards' daily counts up to date."""
+
+from datetime import timedelta
+
+from portal.services import tallies
+from portal.services.sites import all_sites
+from portal.store import workflows
+from portal.sweeps.registry import sweep
+
+# A long backlog is spread over several rounds, so that deadlines are not kept waiting behind it.
+DAYS_PER_ROUND = 200
+
+
+def tally_all_days() -> None:
+    while not _tally_some_days():
+        pass
+
+
+@sweep(every=timedelta(minutes=2), thorough=tally_all_days)
+def tally_days() -> None:
+    _tally_some_days()
+
+
+def _tally_some_days() -> bool:
+    every_workflow = [(site, row.id) for site in all_sites().values() for row in workflows.workflows_of(site.id)]
+    caught_up = [tallies.bring_up_to_date(site, workflow_id, DAYS_PER_ROUND) for site, workflow_id in every_workflow]
+    return all(caught_up)
