@@ -43,7 +43,6 @@ class CaseRow(HasState, Model):
         Index(None, "workflow_id", "id"),
         Index(None, "workflow_id", "state", "id"),
         Index(None, "workflow_id", "created_at"),
-        partial_index("ix_cases_ended", "workflow_id", "ended_at", where_set="ended_at"),
         partial_index("ix_cases_applicant", "applicant", "tenant_id", where_set="applicant"),
         partial_index("ix_cases_external", "external_reference", "tenant_id", where_set="external_reference"),
         partial_index("ix_cases_unsealed", "awaits_seal", "id", where_set="awaits_seal"),
