@@ -2,7 +2,7 @@
 FROM python:3.11-slim
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends fonts-dejavu-core \
+    && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-core \
     && rm -rf /var/lib/apt/lists/*
 RUN --mount=target=/source,rw \
     pip install --no-cache-dir --constraint /source/requirements/dev.txt "/source[postgresql,mariadb,pdf,oidc,s3]"

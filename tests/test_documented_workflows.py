@@ -21,6 +21,8 @@ def shown_in(page):
 SHOWN = {
     f"{page.relative_to(ROOT)}:{place}": block
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    # The tutorial shows a flaw on purpose, and has a test of its own.
+    if page.name != "tutorial.md"
     for place, block in enumerate(shown_in(page), 1)
 }
 

@@ -44,7 +44,7 @@ class S3Storage:
         if not self.bucket:
             raise variables.wrong("S3_URL", Message("an address that ends with the bucket’s name"))
         # Required, or boto3 would go looking for credentials on the network.
-        access_key, secret_key = (variables.required(name) for name in ("S3_ACCESS_KEY", "S3_SECRET_KEY"))
+        access_key, secret_key = variables.required("S3_ACCESS_KEY"), variables.required("S3_SECRET_KEY")
         session = boto3.Session(access_key, secret_key, region_name=variables.text("S3_REGION", "us-east-1"))
         self.client = session.client("s3", endpoint_url=f"{url.scheme}://{url.netloc}", config=_CLIENT)
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -14,7 +15,10 @@ from portal.delivery.smtp import SmtpConnection
 from portal.delivery.storage import new_key, storage
 from portal.errors import Refusal
 from portal.i18n import Message
+from portal.services import single_sign_on
 from portal.services.installation import require_valid_settings
+from portal.services.sessions import session_limits
+from portal.services.sites import Site, all_sites
 from portal.store import cases, schema, sites
 from portal.store.database import db
 
@@ -37,6 +41,8 @@ def examine() -> Iterator[tuple[str, Finding]]:
         if known.level == "ok":
             yield "secret", _attempt(_secret)
             yield "sweeps", _attempt(_sweeps)
+            for site in filter(single_sign_on.is_offered, all_sites().values()):
+                yield "sign-on", _attempt(partial(_sign_on, site))
     yield "storage", _attempt(_storage)
     yield "smtp", _attempt(_smtp)
     yield "base-url", _attempt(_base_url)
@@ -56,6 +62,7 @@ def _mend(error: object, settings: str) -> Finding:
 
 def _settings() -> Finding:
     require_valid_settings()
+    session_limits()
     return Finding("ok", Message("The data folder is %(folder)s.", folder=current.settings().data_dir))
 
 
@@ -87,6 +94,11 @@ def _sweeps() -> Finding:
         stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
         return Finding("error" if heartbeat else "warning", stopped)
     return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=heartbeat.at.isoformat(" ", "seconds")))
+
+
+def _sign_on(site: Site) -> Finding:
+    single_sign_on.provider_of(site)
+    return Finding("ok", Message("Its return address is %(url)s", url=site.base_url + single_sign_on.RETURN_PATH))
 
 
 def _storage() -> Finding:
