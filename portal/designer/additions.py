@@ -14,7 +14,11 @@ from portal.workflow.model import Step
 
 Given = dict[str, Data]
 
-_REVIEWS = {"first": Message("First review"), "second": Message("Second review"), "third": Message("Third review")}
+_REVIEWS = {
+    "first": Message("Title of the first review"),
+    "second": Message("Title of the second review"),
+    "third": Message("Title of the third review"),
+}
 _TITLE = Words("title", is_needed=True)
 
 
@@ -71,24 +75,32 @@ def _message_step(document: Document, step: str, given: Given) -> str:
     return procedure.insert_step(document, step, given | {"notify": {"to": "applicant"} | given["notify"]})
 
 
+def _is_undecided(panels: Panels, step: Step) -> bool:
+    """After an ending such as "Accepted", there is nothing left to approve."""
+    return bool(step.flows or step.task)
+
+
 ADDITIONS = {
     "approval": Addition(
         Message("Add an approval"),
         Message("One person approves or refuses. A refusal ends the case."),
         lambda panels, step: [_TITLE, panels.people("assign", "role")],
         lambda document, step, given: procedure.add_approval(document, step, given["title"], given["assign"]),
+        suits=_is_undecided,
     ),
     "parallel": Addition(
         Message("Add a parallel review"),
         Message("Several people decide at the same time. All must approve, and one refusal ends the case."),
         _review_controls,
         _add_reviews,
+        suits=_is_undecided,
     ),
     "vote": Addition(
         Message("Add a vote"),
         Message("Each voter gets a link. The vote stops as soon as it is settled either way."),
         _vote_controls,
         _add_vote,
+        suits=_is_undecided,
     ),
     "send-back": Addition(
         Message("Allow sending back for correction"),

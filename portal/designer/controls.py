@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 from portal.designer.editing import conditions
+from portal.designer.editing.fields import sample_options
 from portal.designer.editing.naming import free_name
 from portal.designer.editing.outline import Data, as_list
 from portal.designer.labels import KEYS, UNITS
@@ -21,6 +22,7 @@ Choices = Mapping[str, Message | str]
 
 # A longer list is easier to paste into the source than to type into boxes.
 MOST_OPTIONS = 60
+SPARE_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Options(Control):
     are_outcomes: bool = False
 
     def show(self, data: Data) -> Inputs | None:
-        options = _as_mapping(data)
+        options = {} if data == sample_options() else _as_mapping(data)
         inputs = dict[str, str]()
         for row, (value, text) in enumerate(options.items()):
             inputs[f"{self.key}.{row}"] = value
@@ -119,19 +121,21 @@ class Options(Control):
 
     def read(self, typed: Inputs, old: Data) -> Data:
         before, options = _as_mapping(old), dict[str, Data]()
-        for row in (Words(f"{self.key}.{number}") for number in range(MOST_OPTIONS + 2)):
+        rows = [Words(f"{self.key}.{number}") for number in range(MOST_OPTIONS + SPARE_ROWS)]
+        taken = {typed.get(row.key, "") for row in rows}
+        for row in rows:
             value = typed.get(row.key, "")
             written = before.get(value)
             if text := row.read(typed, written):
                 is_same = value in before and text == row.read(row.show(written or self._unlabelled(value)), written)
-                options[value or free_name(text, options, "option")] = written if is_same else text
+                options[value or free_name(text, {*taken, *options}, "option")] = written if is_same else text
         return (options if any(options.values()) else list(options)) or None
 
     def row_count(self, inputs: Inputs) -> int:
-        """Those in use, and two to add more."""
-        rows = range(MOST_OPTIONS + 2)
+        """Those in use, and some to add more, which the stylesheet reveals one by one."""
+        rows = range(MOST_OPTIONS + SPARE_ROWS)
         used = [row for row in rows if any(inputs.get(f"{self.key}.{row}.{language}") for language in languages())]
-        return min(max(used, default=-1) + 3, len(rows))
+        return min(max(used, default=-1) + 1 + SPARE_ROWS, len(rows))
 
     def _unlabelled(self, value: str) -> str:
         return Text.from_name(value).render("") if self.are_outcomes else value

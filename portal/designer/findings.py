@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from portal import plugins
 from portal.designer.drafts import Draft
+from portal.designer.rewording import reworded
 from portal.i18n import Message
 from portal.services.sites import Site
 from portal.store import designs as store
 from portal.workflow import model
 from portal.workflow.problems import Problem
-
-# The values of a message that name a step.
-_STEP_VALUES = ("step", "to", "join", "other")
 
 
 @dataclass(frozen=True)
@@ -61,14 +59,4 @@ def _finding(workflow: model.Workflow, problem: Problem, language: str) -> Findi
     step = workflow.steps.get(problem.step or "")
     routes = [place for place, flow in enumerate(step.flows) if flow.line == problem.line != step.line] if step else []
     route = routes[0] if len(routes) == 1 else None
-    return Finding(problem.line, _with_titles(problem.message, workflow, language), step.name if step else None, route)
-
-
-def _with_titles(message: Message, workflow: model.Workflow, language: str) -> Message:
-    values = dict(message.values)
-    for name, value in values.items():
-        if isinstance(value, Message):
-            values[name] = _with_titles(value, workflow, language)
-        elif name in _STEP_VALUES and isinstance(value, str) and value in workflow.steps:
-            values[name] = workflow.steps[value].title.render(language)
-    return Message(message.template, **values)
+    return Finding(problem.line, reworded(problem.message, workflow, language), step.name if step else None, route)

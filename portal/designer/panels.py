@@ -16,15 +16,15 @@ from portal.workflow.fields import FIELD_TYPES
 
 _JOINS: Choices = {
     "": Message("Not decided: each branch goes through"),
-    "all": Message("Wait for all of them (join: all)"),
+    "all": Message("Wait for all of them"),
     "first": Message("Go on with the first, and stop the others"),
-    "none": Message("Each branch goes through, on purpose (join: none)"),
+    "none": Message("Each branch goes through, on purpose"),
 }
 _SPLITS: Choices = {"": Message("Take them all, in parallel"), "first": Message("Take only the first")}
 _WITHDRAWALS: Choices = {
     "": Message("Not decided: they stay open"),
-    "true": Message("Stop them (withdraw: true)"),
-    "false": Message("Leave them open, on purpose (withdraw: false)"),
+    "true": Message("Stop them"),
+    "false": Message("Leave them open, on purpose"),
 }
 _BOUNDS = {
     "text": Message("In characters."),
@@ -123,7 +123,7 @@ class Panels:
         by_key: list[Control] = [
             Words("text", True, is_needed=True),
             controls.Required("required", self._outcomes(step)),
-            controls.Options("options", hint=Message("Empty a row to remove it. Save to get more rows.")),
+            controls.Options("options", hint=Message("One on each row. Empty a row to remove it.")),
             Control("value", hint=Message("For example: %(example)s", example="request.days * 80"), is_needed=True),
             Words("row_label", is_rare=True),
             Flag("multiple"),

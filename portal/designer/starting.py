@@ -7,7 +7,7 @@ from functools import cache
 from portal.assets import EXAMPLES
 from portal.designer import drafts
 from portal.designer.editing.document import Document
-from portal.designer.editing.naming import free_name
+from portal.designer.editing.naming import free_name, plain_words
 from portal.designer.editing.outline import Data
 from portal.designer.editing.procedure import blank_workflow
 from portal.designer.importers import import_form
@@ -55,6 +55,24 @@ def start_from_file(site: Site, staff: Staff, filename: str, content: bytes) -> 
         drafts.save(site, staff, wish, draft.digest, _rekeyed(text, wish))
         return wish
     return _start(site, staff, wish, lambda key: _rekeyed(text, key))
+
+
+def change_key(site: Site, staff: Staff, key: str, seen: str, typed: str) -> str:
+    """Only until it is published: after that, links and cases depend on it."""
+    wish = "-".join(plain_words(typed))[:56].strip("-")
+    if not wish:
+        raise Refusal(Message("This cannot be left blank."))
+
+    def work() -> None:
+        draft = drafts.unchanged_draft(site, staff, key, seen)
+        if wish in drafts.keys_in_use(site):
+            raise Refusal(Message("The name “%(name)s” is already in use. Choose another.", name=wish))
+        drafts.delete_unpublished(site, staff, key, seen)
+        drafts.write(drafts.Draft(site, wish, _rekeyed(draft.source, wish), left_out=draft.left_out), staff.email)
+
+    if wish != key:
+        atomically(work)
+    return wish
 
 
 def _is_workflow(filename: str, content: bytes) -> bool:

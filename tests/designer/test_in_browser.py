@@ -92,9 +92,9 @@ def build_the_form(clerk, page):
 def build_the_steps(clerk, page):
     clerk.open_tab("Étapes")
     clerk.open("Ajouter des avis en parallèle")
-    clerk.write("Premier avis", "Avis du responsable", "Manager")
+    clerk.write("Titre du premier avis", "Avis du responsable", "Manager")
     page.get_by_label("Qui répond").nth(0).select_option(label="Courriel du responsable")
-    clerk.write("Deuxième avis", "Avis des RH", "Personnel office")
+    clerk.write("Titre du deuxième avis", "Avis des RH", "Personnel office")
     page.get_by_label("Qui répond").nth(1).select_option(label="Des adresses de courriel fixes")
     page.get_by_label("Adresses, séparées").nth(1).fill("rh@example.org")
     clerk.looks()

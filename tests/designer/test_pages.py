@@ -1,17 +1,19 @@
 """The designer's pages, as a browser without JavaScript uses them."""
 
 import io
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from babel.messages.pofile import read_po
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from portal.assets import EXAMPLES
+from portal.assets import EXAMPLES, TRANSLATIONS
 from portal.designer import drafts
+from portal.designer.rewording import REWORDINGS
 from portal.workflow.loader import load_workflow
 from tests.designer.importers.test_xlsform import workbook
-from tests.support.pages import Page
 
 LEAVE = """\
 # Kept in git
@@ -313,8 +315,44 @@ def test_a_draft_follows_the_command_line_until_it_is_changed(portal, clerk):
     assert "Version 3 was published from elsewhere" in page.text
 
 
-def test_only_a_draft_that_was_never_published_can_be_deleted(clerk):
-    page = clerk("/admin/design").press("Create the workflow", **{"title.fr": "Éphémère"})
-    assert "Éphémère" not in page.click("Settings").press("Delete it for good").text
-    values = {name: clerk("/settings").values[name] for name in ("csrf_token", "_base")}
-    assert Page(page.client.post(f"{ROOT}/delete", data=values), page.client).status == 409
+def test_a_draft_can_change_its_address_or_be_deleted_until_it_is_published(clerk):
+    page = clerk("/admin/design").press("Create the workflow", **{"title.fr": "Éphémère"}).click("Settings")
+    assert "already in use" in page.press("Use this address", key="Leave").text
+    page = page.press("Use this address", key="Fête d’été")
+    assert page.url.endswith("/fete-d-ete/settings")
+    assert "Éphémère" not in page.press("Delete it for good").text
+    for forbidden in ("delete", "readdress"):
+        assert clerk("/settings").press("Save", _do=forbidden, key="other").status == 409
+
+
+def test_options_are_stored_under_names_made_from_their_labels(clerk):
+    page = clerk().press("Add to the form", **{"new.label.en": "Kind", "new.type": "choice"})
+    page = page.press("Save", **{"options.0.fr": "Congé payé", "options.2.en": "Unpaid"})
+    page.press("Save", **{"options.0.en": "Paid", "options.2.en": "Unpaid"})
+    assert list(load_workflow(source_of(clerk)).steps["request"].fields["kind"].options) == [
+        *("conge_paye", "unpaid", "unpaid_2")
+    ]
+
+
+def test_an_email_added_after_an_ending_keeps_the_final_status(clerk):
+    words = {"title.en": "Tell them", "notify.subject.en": "Enjoy", "notify.body.en": "See you soon."}
+    clerk("/steps/accepted").click("Add an email").press("Add", **words)
+    page = clerk("/try").press("Send", email="ada@example.org", days="2").press("Approve")
+    assert "See you soon." in page.text
+    assert "The applicant sees “Accepted”" in page.text
+
+
+def test_a_finding_is_told_with_titles_and_labels(clerk):
+    clerk("/steps/boss?route=1").press("Delete")
+    findings = " ".join(clerk("/steps/boss").soup.find(id="findings").text.split())
+    assert "route of “Manager”" in findings or "of “Manager” leads nowhere" in findings
+    assert "Manager (Approve)" in findings
+    assert "Nothing leads to “Accepted”" in clerk("/publish").text
+
+
+def test_each_rewording_still_stands_for_a_message_of_the_check():
+    catalogues = (io.BytesIO(file.read_bytes()) for file in TRANSLATIONS.glob("fr/LC_MESSAGES/*.po"))
+    templates = {entry.id for catalogue in catalogues for entry in read_po(catalogue)}
+    for start, better in REWORDINGS.items():
+        [original] = [template for template in templates if str(template).startswith(start)]
+        assert set(re.findall(r"%\(\w+", better.template)) <= set(re.findall(r"%\(\w+", original))

@@ -33,10 +33,15 @@ def _new_field(kind: str, label: Data, taken: set[str]) -> dict[str, Data]:
     return name | ({} if kind == "text" else {"type": kind}) | {"label": label} | needed_by(kind)
 
 
+def sample_options() -> dict[str, Data]:
+    """A list cannot be empty, so a new one holds these until its own options are typed."""
+    return {f"option_{n}": everywhere(Message("Option %(number)s", number=n)) for n in (1, 2)}
+
+
 def needed_by(kind: str) -> dict[str, Data]:
     """What a field of this type cannot be without."""
     if kind in ("choice", "choices"):
-        return {"options": {f"option_{n}": everywhere(Message("Option %(number)s", number=n)) for n in (1, 2)}}
+        return {"options": sample_options()}
     return {"fields": []} if kind in CONTAINERS else {"value": "0"} if kind == "computed" else {}
 
 

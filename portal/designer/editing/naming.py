@@ -18,11 +18,14 @@ from portal.workflow.problems import InvalidWorkflow
 _TAKEN_BY_EXPRESSIONS = ("case", "row", "remaining")
 
 
+def plain_words(text: str) -> list[str]:
+    letters = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
+    return re.findall("[a-z0-9]+", re.sub("['’]s\\b", "", letters).replace("œ", "oe"))
+
+
 def free_name(label: Data, taken: Container[str], fallback: str) -> str:
     text = next(iter(label.values()), "") if isinstance(label, dict) else label or ""
-    letters = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
-    words = re.findall("[a-z0-9]+", re.sub("['’]s\\b", "", letters).replace("œ", "oe"))
-    stem = "_".join(words[:4])[:40].strip("_")
+    stem = "_".join(plain_words(text)[:4])[:40].strip("_")
     if not stem[:1].isalpha() or stem in (*RESERVED_NAMES, *_TAKEN_BY_EXPRESSIONS) or keyword.iskeyword(stem):
         stem = f"{fallback}_{stem}".strip("_")
     return next(name for number in count(1) if (name := stem if number == 1 else f"{stem}_{number}") not in taken)

@@ -78,9 +78,15 @@ def _divert(document: Document, step: str, targets: Sequence[str]) -> None:
 
 def insert_step(document: Document, after: str, keys: dict[str, Data]) -> str:
     onward = _shortest(_usual_way(document, after))
-    name = _create(document, keys | ({"next": onward} if onward else {}), after)
+    # A case that completes shows the status of its last step, so a new last step takes over an ending's.
+    status = None if _is_task(document, after) else document.get(("steps", after, "status"))
+    name = _create(document, keys | ({"next": onward} if onward else {"status": status} if status else {}), after)
     _divert(document, after, [name])
     return name
+
+
+def _is_task(document: Document, step: str) -> bool:
+    return bool((document.get(("steps", step)) or {}).keys() & {"form", "outcomes"})
 
 
 def _onward(document: Document, step: str) -> list[dict[str, Data]]:

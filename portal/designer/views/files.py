@@ -4,13 +4,13 @@ from flask import Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
-from portal.designer import drafts
+from portal.designer import drafts, starting
 from portal.designer.controls import Words
 from portal.designer.difference import text_caption
 from portal.designer.editing.document import Document
 from portal.designer.editing.texts import every_text, missing_languages
 from portal.designer.panel import Panel
-from portal.designer.views.desk import blueprint, designers, newest_desk, open_desk
+from portal.designer.views.desk import Desk, blueprint, designers, newest_desk, open_desk
 from portal.errors import Refusal
 from portal.web.language import current_language
 from portal.web.session import signed_in
@@ -22,6 +22,8 @@ from portal.workflow.source import decode
 @designers
 def settings(key: str) -> ResponseReturnValue:
     desk = open_desk(key)
+    if request.form.get("_do") in ("readdress", "delete"):
+        return _change_unpublished(desk)
     panel = desk.panels.settings(desk.data)
 
     def save(document: Document, _: str) -> str:
@@ -33,6 +35,20 @@ def settings(key: str) -> ResponseReturnValue:
         return desk.url("settings")
 
     return desk.serve("settings", {"save": save}, panel=panel)
+
+
+def _change_unpublished(desk: Desk) -> ResponseReturnValue:
+    site, key, seen = desk.draft.site, desk.draft.key, desk.draft.digest
+    try:
+        if request.form["_do"] == "readdress":
+            key = starting.change_key(site, signed_in(), key, seen, desk.typed.get("key", ""))
+            return redirect(url_for(".settings", key=key), 303)
+        drafts.delete_unpublished(site, signed_in(), key, seen)
+    except Refusal as refusal:
+        desk.refusal = refusal
+        return desk.render("settings", panel=desk.panels.settings(desk.data))
+    flash(gettext("The draft was deleted."), "success")
+    return redirect(url_for(".index"), 303)
 
 
 @blueprint.route("/<key>/translations", methods=["GET", "POST"])
@@ -88,11 +104,3 @@ def undo(key: str) -> ResponseReturnValue:
     if page not in ("forms", "steps", "settings", "translations", "source", "trial", "publish", "history"):
         abort(400)
     return redirect(url_for(f".{page}", key=key, step=request.form.get("step") or None), 303)
-
-
-@blueprint.post("/<key>/delete")
-@designers
-def delete(key: str) -> ResponseReturnValue:
-    drafts.delete_unpublished(current_site(), signed_in(), key, request.form.get("_base", ""))
-    flash(gettext("The draft was deleted."), "success")
-    return redirect(url_for(".index"), 303)
