@@ -97,12 +97,12 @@ def begin(site: Site) -> tuple[Attempt, str]:
 
 def finish(site: Site, attempt: Attempt | None, answer: Mapping[str, str]) -> str | sign_in.HalfSignedIn:
     provider, state = provider_of(site), answer.get("state", "").encode(errors="replace")
+    if not answer.get("code"):
+        raise Refusal(Message("The sign-in service did not sign you in."))
     if not attempt or not hmac.compare_digest(attempt.state.encode(), state):
         raise sign_in.StartAgain
     if current.now().timestamp() >= attempt.until or answer.get("iss") not in (None, provider.client.issuer):
         raise sign_in.StartAgain
-    if not answer.get("code"):
-        raise Refusal(Message("The sign-in service did not sign you in."))
     end_reading()
     claims = provider.client.claims(answer["code"], attempt.derived(site, "nonce"), attempt.derived(site, "verifier"))
     try:

@@ -23,7 +23,8 @@ class _CookiePerTenant(SecureCookieSessionInterface):
     def get_cookie_name(self, app: Flask) -> str:
         slug = request.environ.get(_SLUG_KEY)
         # A browser takes a "__Host-" cookie from this very host alone, so a sibling domain cannot plant one.
-        prefix = "__Host-" if self.get_cookie_secure(app) else ""
+        # It refuses one that is limited to a path.
+        prefix = "__Host-" if self.get_cookie_secure(app) and self.get_cookie_path(app) == "/" else ""
         return prefix + super().get_cookie_name(app) + (f"-{slug}" if slug else "")
 
 
