@@ -14,8 +14,8 @@ from portal.engine.state import Token
 from portal.forms.programs import read_json_answers
 from portal.services import tasks, uploads
 from portal.services.actors import PORTAL, Actor
-from portal.services.annotations import add_note
 from portal.services.commands import Origin, perform
+from portal.services.notes import add_note
 from portal.services.sites import Site
 from portal.store import cases
 from portal.store.records import StoredCase

@@ -13,8 +13,8 @@ from portal.engine.scopes import scope_of
 from portal.engine.state import Token, TokenState
 from portal.forms.showing import ShownAnswer, mark_changes, show_answers
 from portal.i18n import Message
-from portal.services.annotations import NOTE
 from portal.services.audit import verify_case
+from portal.services.notes import NOTE
 from portal.services.sites import Site
 from portal.services.workflows import Version, published, version_by_id, versions_of
 from portal.store import cases, outbox, overview

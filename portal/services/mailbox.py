@@ -5,11 +5,12 @@ from datetime import timedelta
 
 from portal import current
 from portal.delivery.mail import Mail
+from portal.engine.changes import Event
+from portal.engine.commands import Record
 from portal.errors import NotFound
 from portal.i18n import Message
 from portal.services import mailing
 from portal.services.actors import Actor
-from portal.services.annotations import Annotate
 from portal.services.commands import perform
 from portal.services.sites import Site, record_site_event
 from portal.store import outbox, overview
@@ -56,7 +57,7 @@ def take_link(site: Site, number: int, place: int, reader: Actor | None) -> str:
     if place >= len(kept.links):
         raise NotFound(Message("This mail has no link."))
     if reader and kept.job.case_id:
-        perform(kept.job.case_id, Annotate("mailbox.opened", {"to": kept.job.recipient}), reader)
+        perform(kept.job.case_id, Record(Event("mailbox.opened", personal={"to": kept.job.recipient})), reader)
     elif reader:
         atomically(lambda: record_site_event(site, "mailbox.opened", reader, mail=number, letter=kept.job.kind))
     return kept.links[place][1]

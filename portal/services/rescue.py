@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from portal.engine import rescue as commands
-from portal.engine.commands import Command
+from portal.engine.changes import Event
+from portal.engine.commands import Command, Record
 from portal.engine.migration import Migrate
 from portal.engine.people import usable_address
 from portal.engine.state import Phase, Token, TokenState
@@ -13,7 +14,6 @@ from portal.errors import Refusal, Stale
 from portal.i18n import Message
 from portal.services import outbox
 from portal.services.actors import Actor
-from portal.services.annotations import Annotate
 from portal.services.case_file import CaseFile
 from portal.services.commands import Performed, perform
 from portal.services.sites import Site
@@ -263,7 +263,7 @@ MOVES = {
         Message("Send this mail again"),
         Message("The mail is on its way."),
         _resendable,
-        lambda file, order: Annotate("mail.resent", {"to": _copy_of_mail(file, order).recipient}),
+        lambda file, order: Record(Event("mail.resent", personal={"to": _copy_of_mail(file, order).recipient})),
     ),
     "cancel": Move(
         Message("Cancel the case"),

@@ -66,6 +66,9 @@ def connect(app: Flask, settings: Settings) -> None:
     if url.get_backend_name() == "sqlite":
         with app.app_context():
             event.listen(db.engine, "connect", _configure_sqlite)
+            if settings.is_demo:
+                # Its data is thrown away, so it need not wait for the disk.
+                event.listen(db.engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
 
 
 def database_url(settings: Settings) -> URL:

@@ -6,7 +6,7 @@ import pytest
 
 from portal.engine.rescue import Cancel, Correct
 from portal.services.actors import COMMAND_LINE
-from portal.services.annotations import add_note
+from portal.services.notes import add_note
 from portal.store.history import history
 from portal.store.redaction import ERASED, Redactor
 from tests.data.filing import everything_stored, file_case, stored_file, tamper

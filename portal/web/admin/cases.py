@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from portal.engine.state import CaseState
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.services import annotations, case_list
+from portal.services import case_list, notes
 from portal.services.case_file import CaseFile
 from portal.services.case_list import Filters
 from portal.services.documents import documents_of
@@ -66,7 +66,7 @@ def show(reference: str) -> str:
 def add_note(reference: str) -> ResponseReturnValue:
     file = file_for("operate", reference)
     try:
-        annotations.add_note(file.case, typed("note"), signed_in().acting())
+        notes.add_note(file.case, typed("note"), signed_in().acting())
     except Refusal as refusal:
         return _case_page(file, refusal), status_of(refusal)
     return redirect(url_for(".show", reference=file.case.reference, _anchor="notes"), 303)

@@ -1,12 +1,9 @@
-"""Adds to a case's trail without moving the case."""
+"""Internal notes. Each is an event of the trail: signed with it, and removed by an erasure."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 from portal.engine.changes import Event
-from portal.engine.commands import Command
-from portal.engine.run import Run
+from portal.engine.commands import Record
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
@@ -16,18 +13,6 @@ from portal.store.records import StoredCase
 
 NOTE = "note.added"
 NOTE_LENGTH = 4000
-
-
-@dataclass(frozen=True)
-class Annotate(Command):
-    """What it says is personal: signed with the trail, and removed by an erasure."""
-
-    type: str
-    personal: dict[str, Any]
-    needs_running_case = False
-
-    def apply(self, run: Run) -> None:
-        run.events.append(Event(self.type, personal=dict(self.personal)))
 
 
 class _Repeated(Exception):
@@ -47,4 +32,4 @@ def add_note(case: StoredCase, note: str, actor: Actor) -> None:
             raise _Repeated
 
     with suppress(_Repeated):
-        perform(case.id, Annotate(NOTE, {"note": note}), actor, also=refuse_repeat)
+        perform(case.id, Record(Event(NOTE, personal={"note": note})), actor, also=refuse_repeat)
