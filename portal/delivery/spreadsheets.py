@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
-Cell: TypeAlias = str | int | Decimal | date | datetime | None
+Cell: TypeAlias = str | int | Decimal | date | datetime | tuple["Cell", ...] | None
 
 CHUNK_BYTES = 64_000
 SHEET_ROWS = 1_048_576
@@ -48,11 +48,19 @@ def write_csv(heading: Heading, rows: Iterable[Sequence[Cell]], language: str) -
 
 
 def _csv_cell(cell: Cell, point: str) -> str:
+    written = _written(cell, point)
+    return _csv_text(written) if isinstance(cell, str | tuple) else written
+
+
+def _written(cell: Cell, point: str) -> str:
     match cell:
         case None:
             return ""
         case str():
-            return _csv_text(cell)
+            return cell
+        case tuple():
+            lines = ((number, _written(each, point)) for number, each in enumerate(cell, 1))
+            return "\n".join(f"[{number}] {text}" for number, text in lines if text)
         case datetime():
             return cell.strftime("%Y-%m-%d %H:%M:%S")
         case date():

@@ -1,7 +1,7 @@
 """Lays the answers of every version of a workflow out as tables: one of cases, and one for each thing that repeats."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -14,7 +14,7 @@ from portal.workflow.model import Call, Child, Compute, Document, Signal, Step, 
 from portal.workflow.text import Text, format_value
 from portal.workflow.values import Value
 
-Cell: TypeAlias = str | int | Decimal | date | None
+Cell: TypeAlias = str | int | Decimal | date | tuple["Cell", ...] | None
 Path: TypeAlias = tuple[str, ...]
 
 _ADDRESS_PARTS = {
@@ -70,16 +70,12 @@ class Table:
         return [*self.labels, *inner]
 
     def flat_cells(self, record: Value, version: int) -> list[Cell]:
-        """For a file that has room for one table: what repeats takes one numbered line of its cell for each row."""
+        """For a file that has room for one table: a cell that repeats is a tuple, with a value for each row."""
         cells = self.cells(record, version)
         for table, records in self.inner_records(record):
             rows = [table.flat_cells(each, version) for each in records]
-            cells += map(self._lines, zip(*rows, strict=True)) if rows else [None] * len(table.flat_labels)
+            cells += zip(*rows, strict=True) if rows else [None] * len(table.flat_labels)
         return cells
-
-    def _lines(self, cells: Sequence[Cell]) -> str:
-        written = ((number, format_value(cell, self.language)) for number, cell in enumerate(cells, 1))
-        return "\n".join(f"[{number}] {text}" for number, text in written if text)
 
     def _cell(self, value: Value, spec: Field | None) -> Cell:
         match value:

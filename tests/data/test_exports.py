@@ -71,7 +71,7 @@ def test_french_excel_gets_its_columns_a_summable_amount_text_as_text_and_the_ze
 
 def test_in_csv_each_repeated_row_is_a_numbered_line_of_its_cell(portal, claim):
     [row] = exported_csv(portal)
-    assert (row["Costs – Day"], row["Costs – Price"]) == ("[1] 1 March 2027", "[1] 10.00\n[2] 2.50")
+    assert (row["Costs – Day"], row["Costs – Price"]) == ("[1] 2027-03-01", "[1] 10.00\n[2] 2.50")
     assert (row["Vote – Concerns"], row["Vote – Decision"]) == ("[1] cy@example.org", "[1] Refuse")
 
 
