@@ -3,18 +3,28 @@
 The guards are listed in tests/guarantees/guards.toml. Given words, it removes only those whose name has one of them.
 """
 
+import compileall
+import multiprocessing
+import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import tomllib
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import cache_from_source
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 COPIED = ("portal", "tests", "scripts", "templates", "static", "translations", "examples")
 SOME_TESTS_FAILED = 1
+# Importing these takes longer than a test does, so each run is forked from a process that has them.
+LIBRARIES = (
+    *("aiosmtpd.controller", "alembic.command", "argon2", "bs4", "email_validator", "flask_babel", "flask_sqlalchemy"),
+    *("flask_wtf", "hypothesis", "markdown_it", "playwright.sync_api", "psycopg", "pymysql", "yaml"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,18 +55,28 @@ def make_copy(scratch: Path) -> None:
     for name in COPIED:
         shutil.copytree(ROOT / name, scratch / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "pyproject.toml", scratch)
+    compileall.compile_dir(scratch, quiet=1)
+
+
+def run_pytest(scratch: Path, arguments: list[str]) -> None:
+    os.chdir(scratch)
+    with (scratch / "report").open("w") as report:
+        os.dup2(report.fileno(), sys.stdout.fileno())
+        sys.exit(pytest.main(["--exitfirst", "--tb=line", "--assert=plain", "--basetemp=temporary", *arguments]))
 
 
 def tests_fail(scratch: Path, guards: list[Guard]) -> bool:
     databases = " or ".join({guard.database for guard in guards})
-    command = [sys.executable, "-m", "pytest", "--exitfirst", "--tb=line", f"--basetemp={scratch / 'temporary'}"]
-    command += ["-k", databases, *sorted({guard.test_id for guard in guards})]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    arguments = ["-k", databases, *sorted({guard.test_id for guard in guards})]
+    run = multiprocessing.get_context("fork").Process(target=run_pytest, args=(scratch, arguments))
+    run.start()
+    run.join()
+    report = (scratch / "report").read_text()
     # A test that could not be found or set up has shown nothing.
-    summary = done.stdout.strip().rpartition("\n")[2]
-    if done.returncode not in (0, SOME_TESTS_FAILED) or "error" in summary or "skipped" in summary:
-        sys.exit(done.stdout + done.stderr)
-    return done.returncode == SOME_TESTS_FAILED
+    summary = report.strip().rpartition("\n")[2]
+    if run.exitcode not in (0, SOME_TESTS_FAILED) or "error" in summary or "skipped" in summary:
+        sys.exit(report)
+    return run.exitcode == SOME_TESTS_FAILED
 
 
 def rewrite(file: Path, source: str) -> None:
@@ -78,6 +98,8 @@ def main(words: list[str]) -> int:
     guards = [guard for guard in listed_guards() if not words or any(word in guard.name for word in words)]
     if not guards:
         sys.exit("No guard has such a name.")
+    for name in LIBRARIES:
+        import_module(name)
     survivors = 0
     with tempfile.TemporaryDirectory(prefix="portal-guards-") as folder:
         make_copy(scratch := Path(folder))
