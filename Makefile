@@ -3,6 +3,8 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+# The pins are installed uncompiled, so without bytecode every process would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint guards bench chaos pins clean
 

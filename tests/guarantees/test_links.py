@@ -10,7 +10,7 @@ from sqlalchemy import insert
 from portal.engine.rescue import Reassign
 from portal.errors import NotFound
 from portal.links import Keyring, Purpose
-from portal.logs import RedactingFormatter
+from portal.logs import PrivateFormatter
 from portal.services.sites import forget_sites, site_by_slug
 from portal.services.tasks import open_link
 from portal.store import schema
@@ -175,9 +175,9 @@ def test_a_reopened_form_shows_its_own_branchs_draft(portal):
     assert [portal.open(link).values["note"] for link in (left, right)] == ["left's draft", ""]
 
 
-def test_no_link_is_at_rest(portal, caplog):
+def test_no_link_is_at_rest(portal, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG, "portal")
-    caplog.handler.setFormatter(RedactingFormatter())
+    monkeypatch.setattr(caplog.handler, "formatter", PrivateFormatter(as_json=True))
     portal.app.testing = False
     reference = begin(portal, TWO_REVIEWS, "[left, right]")
     portal.answer("bo")
@@ -185,6 +185,7 @@ def test_no_link_is_at_rest(portal, caplog):
     with failing(CASE_WRITE):
         error_page = page.post(outcome="ok")
     assert error_page.status == 500 and "Fault" in caplog.text
+    logging.getLogger("portal.a_plugin").warning("Could not open %s", page.url)
     places = [error_page.text, caplog.text, portal.run("export", "test", "--format", "jsonl").output]
     places += [portal.run("cases", "show", reference).output]
     places += [repr(rows(portal, name)) for name in schema.metadata().tables]
