@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.check import review_stages
 from portal.analysis.check import check
 from portal.workflow.loader import load_workflow
 from tests.support.memory import workflow
@@ -221,21 +222,6 @@ def test_at_its_bound_it_says_so_and_claims_nothing_of_what_lies_beyond():
     report = check(workflow(chain), bound=50)
     assert (report.problems, report.is_complete) == ([], False)
     assert "reached its bound" in str(report.notes[0])
-
-
-def review_stages(stages, reviewers):
-    """Parallel reviews in series, each of which can send the case back or refuse it."""
-    lines = ["ask: {form: [{name: amount, type: decimal}], next: s0}", "refused: {}", f"s{stages}: {{join: all}}"]
-    for stage in range(stages):
-        names = [f"r{stage}_{n}" for n in range(reviewers)]
-        flows = [names[0], *(f"{{to: {name}, when: ask.amount > {n}00}}" for n, name in enumerate(names[1:], 1))]
-        lines.append(f"s{stage}: {{{'join: all, ' * bool(stage)}next: [{', '.join(flows)}]}}")
-        lines += [
-            f"{name}: {{outcomes: [ok, back, no], next: [{{to: ask, when: {name}.outcome == 'back', withdraw: true}}, "
-            f"{{to: refused, when: {name}.outcome == 'no', withdraw: true}}, {{to: s{stage + 1}, else: true}}]}}"
-            for name in names
-        ]
-    return workflow("\n".join(lines))
 
 
 @pytest.mark.parametrize(("stages", "reviewers"), [(12, 3), (8, 5), (4, 11)])
