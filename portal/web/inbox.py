@@ -87,6 +87,8 @@ def give(reference: str, number: int) -> ResponseReturnValue:
     seen_with, to = number_or_none(request.form.get("seen_with")), number_or_none(request.form.get("to"))
     try:
         taker = inbox.give(_desk(), reference, number, seen_with=seen_with, to=to)
+    except NotFound:
+        raise
     except Refusal as refusal:
         flash(refusal.message.in_language(current_language()), "error")
         return redirect(url_for(".index"), 303)

@@ -80,7 +80,10 @@ def test_an_account_with_no_role_is_an_applicant_whom_a_form_knows(portal):
     assert [form.fetch(path).status for path in ("/inbox", "/admin", "/account")] == [403, 403, 200]
 
 
-@pytest.mark.parametrize("base_url", ["https://localhost"])
-def test_over_https_the_cookie_is_bound_to_the_host(client):
-    cookie = client.get("https://localhost/sign-in").headers["Set-Cookie"]
-    assert cookie.startswith("__Host-portal=") and "; Secure; HttpOnly; Path=/; SameSite=Lax" in cookie
+@pytest.mark.parametrize(
+    ("base_url", "name", "path"),
+    [("https://localhost", "__Host-portal", "/"), ("https://localhost/in", "portal", "/in")],
+)
+def test_over_https_the_cookie_is_bound_to_the_host_where_browsers_allow_it(client, base_url, name, path):
+    cookie = client.get(f"{base_url}/sign-in").headers["Set-Cookie"]
+    assert cookie.startswith(f"{name}=") and f"; Secure; HttpOnly; Path={path}; SameSite=Lax" in cookie
