@@ -22,7 +22,7 @@ from portal.settings import read_settings
 from portal.web.session import session_for
 from portal.workflow.loader import load_workflow
 
-ROUNDS = 15
+ROUNDS = 9
 REVIEWS, FIELDS_PER_REVIEW, FIELDS_AT_START = 47, 4, 112
 ROOT = "/admin/design/large"
 

@@ -1,10 +1,10 @@
 """What a draft's text amounts to: a workflow or the mistakes that stop it from being one, and its warnings."""
 
-from functools import cached_property, lru_cache
+from copy import copy
+from functools import lru_cache
 
 from portal.analysis.check import Report, check
 from portal.designer.editing.document import Document
-from portal.designer.editing.outline import Data
 from portal.i18n import Message
 from portal.workflow.loader import load_workflow
 from portal.workflow.model import Workflow
@@ -19,6 +19,7 @@ class Reading:
         self.source = source
         self.workflow: Workflow | None = None
         self.errors: list[Problem] = []
+        self._document: Document | None = None
         self._report: Report | None = None
         try:
             workflow = load_workflow(source)
@@ -32,9 +33,14 @@ class Reading:
             line = next((n for n, text in enumerate(source.split("\n"), 1) if text.startswith("key")), 1)
             self.errors = [Problem(line, Message("This draft’s key is “%(key)s” and cannot be changed.", key=key))]
 
-    @cached_property
-    def data(self) -> Data:
-        return Document(self.source).get()
+    def document(self) -> Document:
+        """One of the caller's own, to edit."""
+        self._document = self._document or Document(self.source)
+        return copy(self._document)
+
+    def remember(self, document: Document) -> None:
+        """Spares reading the text again, when it has just come out of this document."""
+        self._document = copy(document)
 
     def report(self, patiently: bool = True) -> Report | None:
         """None while there are errors, or if it would be slow and the caller is not patient."""
@@ -43,6 +49,6 @@ class Reading:
         return self._report
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def read(key: str, source: str) -> Reading:
     return Reading(key, source)

@@ -65,6 +65,10 @@ def as_the_loader_reads(node):
     return [as_the_loader_reads(each) for each in node.value] if node.is_list else None if node.is_null else node.value
 
 
+def positions(span):
+    return span.start, span.end, [(each.start, each.lead_end, positions(each.value)) for each in span.entries]
+
+
 def edit_both(document, expected, draw):
     """Make one random edit to the document and to plain data. Returns the path of what it may disturb."""
     path = draw(st.sampled_from(list(paths(expected))))
@@ -118,6 +122,17 @@ def test_saving_every_value_unchanged_changes_no_byte(text):
     for path in paths(document.get()):
         document.put(path, copy.deepcopy(document.get(path)))
     assert document.text == text
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.sampled_from([text for text in FILES if "&" not in text]), st.data())
+def test_reading_only_the_steps_that_an_edit_touched_finds_what_reading_everything_does(text, data):
+    document = Document(text)
+    expected = copy.deepcopy(document.get())
+    for _ in range(3):
+        edit_both(document, expected, data.draw)
+        whole = Document(document.text)
+        assert (document.get(), positions(document.outline.root)) == (whole.get(), positions(whole.outline.root))
 
 
 def test_a_moved_field_takes_its_comments_along():

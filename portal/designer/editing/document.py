@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 
 import yaml
 
@@ -123,11 +125,29 @@ class Document:
         self.remove(source)
 
     def rename_key(self, path: Path, name: str) -> None:
-        self._unshare(path[:-1])
-        parent = self.outline.span(path[:-1])
-        entry = parent.entries[parent.place_of(path[-1])]
-        wanted = {name if key == path[-1] else key: value for key, value in parent.data.items()}
-        self._splice([(entry.start, entry.lead_end, inline(name))], path[:-1], wanted)
+        self.rename_keys({path: name})
+
+    def rename_keys(self, names: Mapping[Path, str]) -> None:
+        """A key that is inside another must come before it."""
+        wanted = self.get()
+        for path, name in names.items():
+            around = reduce(getitem, path[:-1], wanted)
+            wanted = _with(
+                wanted, path[:-1], {name if key == path[-1] else key: value for key, value in around.items()}
+            )
+        with suppress(Unspliceable):
+            self._splice(self._rekey(names), (), wanted)
+            return
+        for path in names:
+            self._unshare(path[:-1])
+        self._splice(self._rekey(names), (), wanted)
+
+    def _rekey(self, names: Mapping[Path, str]) -> Iterable[Splice]:
+        for path, name in names.items():
+            if not any(path[:depth] in self.outline.aliases for depth in range(len(path))):
+                parent = self.outline.span(path[:-1])
+                entry = parent.entries[parent.place_of(path[-1])]
+                yield entry.start, entry.lead_end, inline(name)
 
     def replace_word(self, old: str, new: str, marked: Mapping[Path, str], mark: str) -> None:
         """Change many texts at once, each given with `mark` where `old` must become `new`. Quoting stays as it is."""
@@ -262,10 +282,14 @@ class Document:
                 self._overwrite(alias, self.get(alias))
 
     def _splice(self, splices: Iterable[Splice], path: Path, wanted: Data) -> None:
-        text = self.text
-        for start, end, new in sorted(splices, reverse=True):
+        text, ordered = self.text, sorted(splices, reverse=True) or [(0, 0, "")]
+        for start, end, new in ordered:
             text = text[:start] + new + text[end:]
-        outline = Document(text).outline
+        start, end = ordered[-1][0], ordered[0][1]
+        try:
+            outline = self.outline.changed(start, end, text[start : end + len(text) - len(self.text)])
+        except yaml.YAMLError:
+            raise Unspliceable from None
         if outline.root.data != _with(self.get(), path, wanted):
             raise Unspliceable
         self.outline = outline

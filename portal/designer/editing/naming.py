@@ -75,9 +75,8 @@ def _check_name(name: str, taken: Container[str]) -> None:
 def _rewrite_uses(document: Document, name: Name, new: str) -> None:
     uses = uses_of(document.get(), name)
     document.replace_word(name[-1], new, {use.path: use.marked for use in uses if not use.is_key}, MARK)
-    for use in uses:
-        if use.is_key:
-            document.rename_key(use.path, use.marked.replace(MARK, new))
+    if keys := {use.path: use.marked.replace(MARK, new) for use in uses if use.is_key}:
+        document.rename_keys(keys)
 
 
 def forget(document: Document, name: Name) -> None:

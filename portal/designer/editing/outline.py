@@ -1,8 +1,12 @@
 """Where each value of a YAML text starts and ends."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeAlias
 
 import yaml
@@ -21,7 +25,15 @@ class Span:
     end: int
     data: Data
     is_block: bool = False  # laid out by indentation
-    entries: "list[Entry]" = field(default_factory=list)
+    _entries: "list[Entry]" = field(default_factory=list)
+    _shift: int = 0  # how far the text has moved since `_entries` were read
+
+    @property
+    def entries(self) -> "list[Entry]":
+        return [entry.shifted(self._shift) for entry in self._entries] if self._shift else self._entries
+
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by, self.data, self.is_block, self._entries, self._shift + by)
 
     def place_of(self, name: str | int) -> int:
         return name if isinstance(name, int) else list(self.data).index(name)
@@ -35,6 +47,9 @@ class Entry:
     lead_end: int
     value: Span
 
+    def shifted(self, by: int) -> "Entry":
+        return Entry(self.start + by, self.lead_end + by, self.value.shifted(by))
+
 
 class Outline:
     """Raises yaml.YAMLError. The text must be within the loader's limits, which are not checked again."""
@@ -44,9 +59,50 @@ class Outline:
         self.aliases: dict[Path, Path] = {}  # where an alias is -> where its anchor is
         self._anchors: dict[str, tuple[Path, Data]] = {}
         self._events: Iterator[Any] = yaml.parse(text, _PARSER)
-        _, _, first = next(self._events), next(self._events), next(self._events)
+        if not (first := next(islice(self._events, 2, None), None)):
+            raise yaml.YAMLError("no document")
         self.root = self._read(first, ())
         list(self._events)
+
+    def changed(self, start: int, end: int, new: str) -> "Outline":
+        """The outline once `new` has replaced that part of the text."""
+        text = self.text[:start] + new + self.text[end:]
+        with suppress(yaml.YAMLError):
+            if not self._anchors and (root := self._with_steps_read_again(start, end, text)):
+                outline = copy(self)
+                outline.text, outline.root = text, root
+                return outline
+        return Outline(text if text.endswith("\n") else text + "\n")
+
+    def _with_steps_read_again(self, start: int, end: int, text: str) -> Span | None:
+        """Reading a large file takes most of an edit's time, so only the steps that changed are read again."""
+        if not (self.root.is_block and "steps" in self.root.data and self.span(("steps",)).is_block):
+            return None
+        place, growth = self.root.place_of("steps"), len(text) - len(self.text)
+        before, (holder, *after) = self.root.entries[:place], self.root.entries[place:]
+        steps = holder.value.entries
+        edges = [self.line_start(entry.start) for entry in (*steps, *after[:1])] + [len(self.text)] * (not after)
+        if not steps or not edges[0] <= start <= end <= edges[-1] or not text.endswith("\n"):
+            return None
+        first, last = min(bisect_right(edges, start), len(steps)) - 1, min(bisect_right(edges, end), len(steps))
+        if not (lines := text[edges[first] : edges[last] + growth]).endswith("\n") or not lines.strip():
+            return None
+        part = Outline(lines)
+        found = part.root.entries if part.root.is_block and isinstance(part.root.data, dict) else []
+        if not found or part._anchors or part.column(found[0].start) != self.column(steps[0].start):
+            return None
+        names = list(holder.value.data)
+        names[first:last] = part.root.data
+        entries = [*steps[:first], *(each.shifted(edges[first]) for each in found)]
+        entries += [each.shifted(growth) for each in steps[last:]]
+        data = {name: entry.value.data for name, entry in zip(names, entries, strict=False)}
+        if len(data) != len(entries):
+            return None
+        holder = Entry(
+            holder.start, holder.lead_end, Span(entries[0].start, entries[-1].value.end, data, True, entries)
+        )
+        entries = [*before, holder, *(each.shifted(growth) for each in after)]
+        return Span(self.root.start, entries[-1].value.end, self.root.data | {"steps": data}, True, entries)
 
     def _read(self, event: Any, path: Path) -> Span:
         span = Span(event.start_mark.index, event.end_mark.index, None)

@@ -47,7 +47,10 @@ class Desk:
 
     @property
     def data(self) -> Data:
-        return self.workflow and self.draft.reading.data
+        return self.document().get()
+
+    def document(self) -> Document:
+        return self.workflow and self.draft.reading.document()
 
     @cached_property
     def panels(self) -> Panels:
@@ -79,9 +82,9 @@ class Desk:
         if request.method == "POST":
             verb, _, argument = request.form.get("_do", "save").partition(":")
             try:
-                document = Document(self.workflow.source)
+                document = self.document()
                 address = (actions.get(verb) or abort(400))(document, argument)
-                self.save_if_sound(document.text)
+                self.save_if_sound(document)
                 return redirect(address, 303)
             except drafts.Overlap:
                 raise
@@ -102,13 +105,15 @@ class Desk:
         )
         return page, status_of(self.refusal) if self.refusal else 200
 
-    def save_if_sound(self, source: str) -> None:
-        if errors := read(self.draft.key, source).errors:
+    def save_if_sound(self, document: Document) -> None:
+        reading = read(self.draft.key, document.text)
+        if errors := reading.errors:
             reason = errors[0].message
             if step := self.workflow.steps.get(errors[0].step or ""):
                 reason = Message("%(label)s: %(value)s", label=step.title.render(current_language()), value=reason)
             raise Refusal(Message("That would leave a mistake in the workflow. %(reason)s", reason=reason))
-        self.save(source)
+        reading.remember(document)
+        self.save(document.text)
 
 
 def tidied(typed: Mapping[str, str]) -> dict[str, str]:

@@ -11,7 +11,6 @@ from portal import current
 from portal.analysis.diagram import lay_out
 from portal.analysis.moves import Move
 from portal.analysis.scenarios import run_scenarios
-from portal.designer.editing.document import Document
 from portal.designer.editing.outline import as_list
 from portal.designer.editing.spelling import inline
 from portal.designer.labels import UNITS
@@ -110,7 +109,7 @@ def _keep(desk: Desk, run: Rehearsal) -> str | None:
         return None
     if request.form.get("_base") != desk.draft.digest:
         raise Refusal(Message("The draft has changed since this page was shown. Look at it again first."))
-    document = Document(desk.workflow.source)
+    document = desk.document()
     count = len(as_list(written := document.get(("scenarios",))))
     if verb == "keep":
         if not (name := desk.typed.get("name")) or not run.moves:
@@ -118,7 +117,7 @@ def _keep(desk: Desk, run: Rehearsal) -> str | None:
         document.append(("scenarios",), run.as_scenario(name))
     elif (place := nth(number, count)) is not None:
         document.remove(("scenarios", place) if count > 1 and isinstance(written, list) else ("scenarios",))
-    desk.save_if_sound(document.text)
+    desk.save_if_sound(document)
     kept = gettext("The scenario is saved. It will be run before each publishing.")
     flash(kept if verb == "keep" else gettext("The scenario was removed."), "success")
     return desk.url("trial")
