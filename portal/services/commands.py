@@ -161,7 +161,7 @@ def _follow_up(before: StoredCase, performed: Performed, snapshot: Snapshot, als
     tokens = changes.tokens
     unchanged = {effect.token for effect in changes.effects} - tokens.keys()
     tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
-    outbox.queue([*jobs_for(before, case, changes, tokens), *subscribers_jobs(before, case, changes)])
+    outbox.queue([*jobs_for(before, case, changes, tokens), *subscribers_jobs(case, changes.events)])
     uploads.hold_for_case(case.tenant_id, case.id, files_in([answer.values for answer in changes.answers]))
     if also:
         also(performed)

@@ -10,6 +10,7 @@ from portal.engine.changes import Event
 from portal.engine.people import usable_address
 from portal.errors import Refusal
 from portal.i18n import Message
+from portal.services import outbox
 from portal.services.actors import Actor
 from portal.services.case_exports import Entry, document_entries, file_entries, json_entry, zipped
 from portal.services.case_objects import case_summary, event_object
@@ -17,6 +18,7 @@ from portal.services.documents import documents_of
 from portal.services.drafts import drafts_of, erase_drafts
 from portal.services.exports import Download
 from portal.services.sites import Site, record_site_event
+from portal.services.subscriptions import subscribers_jobs
 from portal.services.uploads import delete_orphans
 from portal.services.workflows import version_by_id
 from portal.store import cases, erasure, people, site_log, staff, uploads
@@ -24,6 +26,7 @@ from portal.store.database import atomically, end_reading
 from portal.store.history import History, histories, history
 from portal.store.records import StoredCase
 from portal.store.redaction import Redactor
+from portal.store.verification import ERASURE
 from portal.store.words import addresses_in
 from portal.workflow.model import Workflow
 from portal.workflow.values import plain
@@ -162,8 +165,10 @@ def _erase_in_case(case_id: int, person: Person, actor: Actor) -> Trace | None:
         written = _answers_by(read, person.address, via="link")
         derived = [step.name for step in trace.workflow.steps.values() if not step.task]
         rewrite = erasure.one_person(read, person.address, written, derived)
-    event = Event("", {"via": actor.via}, actor.personal)
-    erasure.erase(current.settings().keyring, read, rewrite, event, current.now())
+    event = Event(ERASURE, {"via": actor.via}, actor.personal)
+    erased = erasure.erase(current.settings().keyring, read, rewrite, event, current.now())
+    # Programs that copied the case need to hear of it, to erase their copy.
+    outbox.queue(list(subscribers_jobs(erased, [event])))
     return trace
 
 

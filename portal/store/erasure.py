@@ -19,8 +19,9 @@ from portal.store.history import History
 from portal.store.models.cases import AnswerRow, CaseRow, EventRow, IncidentRow, TokenRow, WordRow
 from portal.store.models.drafts import DraftRow
 from portal.store.models.outbox import JobRow
+from portal.store.records import StoredCase
 from portal.store.redaction import ERASED, Redactor
-from portal.store.verification import ERASURE, flaw_in
+from portal.store.verification import flaw_in
 from portal.store.words import index_case, texts_in
 from portal.workflow import values
 from portal.workflow.values import Value
@@ -62,7 +63,7 @@ def one_person(history: History, address: str, written: Collection[int], derived
     return Rewrite(left, quoting.apply, is_whole=False)
 
 
-def erase(keyring: Keyring, history: History, rewrite: Rewrite, event: Event, now: datetime) -> None:
+def erase(keyring: Keyring, history: History, rewrite: Rewrite, event: Event, now: datetime) -> StoredCase:
     """`event` says who erased; this adds what."""
     case = history.case
     # New digests must not make good what someone had already altered.
@@ -77,7 +78,7 @@ def erase(keyring: Keyring, history: History, rewrite: Rewrite, event: Event, no
     columns = _case_columns(history, rewrite, people)
     execute(update(CaseRow).filter_by(id=case.id).values(**columns))
     data = {**event.data, **erased, "whole": rewrite.is_whole} | ({"was_altered": True} if is_suspect else {})
-    append_event(keyring, replace(case, **columns), Event(ERASURE, data, event.personal), now)
+    return append_event(keyring, replace(case, **columns), replace(event, data=data), now)
 
 
 def _case_columns(history: History, rewrite: Rewrite, people: Mapping[int, Value]) -> dict[str, Any]:

@@ -136,3 +136,12 @@ def test_a_subscriber_hears_of_what_was_committed_and_of_no_answer(portal, endpo
     assert [sent["type"] for sent in endpoint.calls] == ["case.started", "case.completed"]
     assert len({sent["id"] for sent in endpoint.calls}) == 2
     assert "private" not in str(endpoint.calls)
+
+
+@pytest.mark.parametrize("subscribed", [{"PORTAL_WEBHOOK_LEDGER_EVENTS": "case.erased"}])
+def test_a_subscriber_hears_of_an_erasure(portal, endpoint):
+    portal.publish("start: ask\napplicant: ask.email\nsteps: {ask: {form: [{name: email, type: email}]}}")
+    portal.start(email="ada@example.org")
+    portal.run("privacy", "erase", "ada@example.org", "--yes")
+    portal.deliver()
+    assert [sent["type"] for sent in endpoint.calls] == ["case.erased"]
