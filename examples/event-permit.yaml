@@ -10,7 +10,7 @@ applicant: application.email
 withdrawable: true
 steps:
   application:
-    title: {en: Your event, fr: Votre manifestation}
+    title: {en: Application, fr: Demande d’autorisation}
     show: [intake.missing]
     check_answers: true
     form:

@@ -11,7 +11,7 @@ closes: 2030-03-29 17:00 Europe/Paris
 withdrawable: true
 steps:
   proposal:
-    title: {en: Your proposal, fr: Votre projet}
+    title: {en: Proposal, fr: Projet déposé}
     show: [eligibility.reason]
     drafts: true
     check_answers: true

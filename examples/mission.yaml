@@ -10,7 +10,7 @@ applicant: order.email
 withdrawable: true
 steps:
   order:
-    title: {en: Your trip, fr: Votre mission}
+    title: {en: Travel request, fr: Demande de mission}
     show: [cap.reason]
     check_answers: true
     form:
@@ -76,7 +76,7 @@ steps:
     next: cap
 
   cap:
-    title: {en: Set the spending cap, fr: Fixer le plafond de dépenses}
+    title: {en: Spending cap, fr: Plafond de dépenses}
     status: {en: With the finance office, fr: Au service financier}
     assign: {role: finance}
     show: [order]
@@ -193,7 +193,7 @@ steps:
     next: claim
 
   claim:
-    title: {en: Your expense claim, fr: Votre état de frais}
+    title: {en: Expense claim, fr: État de frais}
     status: {en: Awaiting your expense claim, fr: En attente de votre état de frais}
     show: [cap.amount, audit.reason]
     drafts: true
