@@ -115,7 +115,8 @@ def format_value(value: Value, language: str) -> str:
             too_long = value.adjusted() > 20
             return format(value, "f") if too_long else numbers.format_decimal(value, pattern, reading_locale(language))
         case date():
-            return dates.format_date(value, "long", reading_locale(language))
+            words = dates.format_date(value, "long", reading_locale(language))
+            return re.sub(r"^1\b", "1er", words) if language.partition("_")[0] == "fr" else words
         case File():
             return value.name
         case list() | dict():

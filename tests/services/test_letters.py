@@ -30,7 +30,7 @@ def test_the_applicant_is_written_to_in_their_language_and_the_reviewer_in_the_s
     portal.clock.set(datetime(2027, 3, 1, 9, tzinfo=UTC))
     apply(portal, "fr")
     receipt, text, html = received("ada")
-    assert "Fête de rue" in receipt["Subject"] and "le 1 mars 2027 à 10:00 (heure de Paris)" in text
+    assert "Fête de rue" in receipt["Subject"] and "le 1er mars 2027 à 10:00 (heure de Paris)" in text
     assert html.html["lang"] == "fr" and html.a["href"] in text.splitlines() and "/s/" in html.a["href"]
     assert "copiez cette adresse" in html.text
     _, text, html = received("bo")

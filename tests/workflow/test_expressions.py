@@ -102,3 +102,11 @@ def test_any_expression_gives_a_value_that_can_be_stored_and_shown_or_a_clear_er
     else:
         assert values.loads(values.dumps(value)) == value
         assert isinstance(format_value(value, "fr"), str)
+
+
+@pytest.mark.parametrize(
+    ("day", "language", "words"),
+    [(1, "fr", "1er février 2027"), (11, "fr", "11 février 2027"), (1, "en", "1 February 2027")],
+)
+def test_a_date_is_spelt_as_its_language_writes_it(day, language, words):
+    assert format_value(date(2027, 2, day), language) == words

@@ -116,4 +116,4 @@ def test_the_home_page_lists_what_is_open_or_coming_in_alphabetical_order(portal
     page = portal.open("/?lang=fr")
     assert [title.text for title in page.soup.select("h2")] == ["École", "Zoo", "Later"]
     assert [link.text for link in page.soup.select("h2 a")] == ["École", "Zoo"]
-    assert "31 mars 2027 à 17:00 (heure de Londres)" in page.text and "1 juin 2027 à 09:00 UTC" in page.text
+    assert "31 mars 2027 à 17:00 (heure de Londres)" in page.text and "1er juin 2027 à 09:00 UTC" in page.text
