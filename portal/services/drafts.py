@@ -10,12 +10,12 @@ from typing import Any
 from portal import current
 from portal.links import Link
 from portal.services import outbox
-from portal.services.commands import Performed
+from portal.services.commands import Performed, nonce_digest
 from portal.services.sites import Site, site_by_id
 from portal.services.tasks import Assignment
 from portal.services.uploads import BATCH, GRACE
 from portal.services.workflows import Published, published, version_by_id
-from portal.store import drafts, uploads
+from portal.store import cases, drafts, uploads
 from portal.store.database import atomically
 from portal.store.drafts import Draft
 
@@ -82,6 +82,8 @@ def save(
 ) -> Draft | None:
     """Mails `letter` to `email`, unless this is a double click. None if the form has been sent meanwhile."""
     site, now = assignment.site, current.now()
+    if not assignment.token and cases.case_by_nonce(site.id, nonce_digest(assignment.version.workflow_id, owner)):
+        return None
     expires_at = now + timedelta(seconds=current.settings().link_lifetime.seconds)
     columns: dict[str, Any] = {"version_id": assignment.version.id, "language": language, "expires_at": expires_at}
     place = (

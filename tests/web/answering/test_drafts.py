@@ -73,6 +73,13 @@ def test_a_save_that_is_overtaken_by_sending_brings_no_draft_back(portal, saved)
     assert late.status == portal.open(link).status == 410
 
 
+def test_a_form_that_was_sent_cannot_be_saved_as_unsent(portal):
+    portal.publish(LONG)
+    last = portal.open("/f/test").press("Continue", email="ada@example.org", plan=pdf())
+    last.submit(amount="1")
+    assert save(last).status == 410 and not portal.mail("ada", "draft")
+
+
 def test_a_mistyped_address_is_mended_and_its_link_dies(portal, saved):
     wrong, asking = portal.link("ada", "d"), saved.press("Save and finish later")
     assert asking.press("Save and email", _address="adah@").status == 422
