@@ -15,6 +15,6 @@ def spell_moment(at: datetime, site_zone: ZoneInfo, language: str) -> str:
     local, locale = at.replace(tzinfo=at.tzinfo or zone).astimezone(zone), reading_locale(language)
     day, hour = format_value(local.date(), language), f"{local:%H:%M}"
     if "/" not in zone.key or zone.key.startswith("Etc/"):
-        return Message("%(day)s at %(hour)s", day=day, hour=f"{hour} {local:%Z}").in_language(language)
+        return Message("%(day)s at %(hour)s", day=day, hour=local.strftime("%H:%M %Z")).in_language(language)
     city = dates.get_timezone_location(zone, locale, return_city=True)
     return Message("%(day)s at %(hour)s (%(city)s time)", day=day, hour=hour, city=city).in_language(language)
