@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NoReturn
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -42,15 +42,18 @@ class Desk:
 
     @property
     def workflow(self) -> Workflow:
-        """A draft with errors can only be worked on as text."""
-        return self.draft.reading.workflow or abort(redirect(self.url("source"), 303))
+        return self.draft.reading.workflow or self._go_to_source()
 
     @property
     def data(self) -> Data:
         return self.document().get()
 
     def document(self) -> Document:
-        return self.workflow and self.draft.reading.document()
+        return self._go_to_source() if self.draft.reading.errors else self.draft.reading.document()
+
+    def _go_to_source(self) -> NoReturn:
+        """A draft with errors can only be worked on as text."""
+        abort(redirect(self.url("source"), 303))
 
     @cached_property
     def panels(self) -> Panels:
