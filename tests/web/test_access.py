@@ -4,7 +4,9 @@ Routes come from the application, so a new one is walked without being listed. I
 `portal.web.access` that fits its address; if it takes a new kind of identifier, add a real one to `names`.
 """
 
+import io
 import re
+import zipfile
 from dataclasses import dataclass
 
 import click
@@ -95,21 +97,30 @@ def walk(victim, client, at="", link="x" * 40, methods=("GET", "POST", "PUT", "P
     """Each route, its rule and its answer, with the victim's identifiers in the address and in the form."""
     app = victim.portal.app
     token = victim.portal.open(f"{at}/sign-in/forgotten", client).values["csrf_token"]
-    form = {**victim.names, "csrf_token": token, "reason": "x", "format": "zip", "held": "yes", "confirmed": "on"}
+    form = {**victim.names, "csrf_token": token, "reason": "x", "held": "yes", "confirmed": "on"}
     for route, method in routes(app):
         if method in methods:
             with app.test_request_context():
                 values = {name: {**victim.names, "link": link}.get(name, 1) for name in route.arguments}
                 path, rule = url_for(route.endpoint, _method=method, **values), rule_of(route.endpoint)
-            answer = client.open(at + path, method=method, data=None if method == "GET" else form, buffered=True)
-            yield route, rule.name, answer
+            for file_format in ("zip", "csv") if "export" in route.rule else ("",):
+                sent = None if method == "GET" else {**form, "format": file_format}
+                yield route, rule.name, client.open(at + path, method=method, data=sent, buffered=True)
+
+
+def secrets_in(answer):
+    content = answer.data
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        content = b"".join(map(archive.read, archive.namelist()))
+    return [word for word in SECRETS if word.encode() in content]
 
 
 def assert_kept_out(victim, client, admitted=(), **options):
     """`admitted` names the rules that let this visitor in, to whatever is theirs."""
     for route, rule, answer in walk(victim, client, **options):
         where = f"{answer.request.method} {answer.request.url}: {answer.status}"
-        assert answer.status_code < 500 and not [word for word in SECRETS if word.encode() in answer.data], where
+        assert answer.status_code < 500 and not secrets_in(answer), where
         if rule == "program":
             assert answer.status_code >= 400 or "openapi" in route.rule, where
         elif rule == "link holder":
@@ -187,7 +198,7 @@ def test_another_tenants_api_key_is_kept_out(portal, victim, client):
     assert client.get("/org/other/api/v1/cases").status_code == 200
     assert_kept_out(victim, client)
     for route, _, answer in walk(victim, client, "/org/other"):
-        assert not [word for word in SECRETS if word.encode() in answer.data], route
+        assert not secrets_in(answer), route
     assert victim.is_untouched()
 
 

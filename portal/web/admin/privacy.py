@@ -6,11 +6,10 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from portal.analysis.diagram.captions import duration_caption
-from portal.errors import Refusal, Stale
+from portal.errors import Refusal, Stale, WrongEntry
 from portal.i18n import Message
 from portal.services import personal_data, retention
 from portal.services.cases import find_case
-from portal.services.passwords import WrongEntry
 from portal.services.workflows import all_published
 from portal.web import access
 from portal.web.admin.exports import sent
