@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/demo.installed  ## serve a scratch portal with the examples
 	$(BIN)/python -m portal demo --port $(PORT)
 
-test: .venv/dev.installed  ## run the tests; ARGS goes to pytest
+test: .venv/dev.installed .venv/oidc-provider  ## run the tests; ARGS goes to pytest
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/dev.installed  ## check style, types, layers and translations
@@ -49,3 +49,7 @@ $(BIN)/python:
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps --requirement $< --editable .
 	@touch $@
+
+# The tests' OpenID Connect provider needs an older Authlib than Portal does, so its process has a copy of its own.
+.venv/oidc-provider: | .venv/dev.installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps --target $@ authlib==1.6.12
