@@ -52,8 +52,8 @@ class Panels:
             Words("title"),
             Words("description", True),
             Menu("applicant", {"": Message("None"), **addresses}, hint=gets),
-            Control("opens", hint=moment),
-            Control("closes", hint=moment),
+            controls.Bound("opens", hint=moment),
+            controls.Bound("closes", hint=moment),
             Flag("listed", True),
             *map(Flag, ("withdrawable", "confirm_email", "sign_in")),
             Span("retention"),
@@ -145,7 +145,8 @@ class Panels:
         return controls.People(key, answers, first, name=name, is_needed=first != "applicant", is_rare=is_rare)
 
     def correctors(self, step: model.Step) -> dict[str, str]:
-        return self._titles([other for other in self._before(step) if other.task and other is not step])
+        earlier = [] if step.name == self.workflow.start else self._before(step)
+        return self._titles([other for other in earlier if other.task])
 
     def _condition(self, step: model.Step, up_to: str | None = None, is_rare: bool = False) -> Control:
         names = list(step.fields)

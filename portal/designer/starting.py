@@ -46,7 +46,8 @@ def start_from_file(site: Site, staff: Staff, filename: str, content: bytes) -> 
         wish = load_workflow(imported.source).key
         return _start(site, staff, wish, lambda key: _rekeyed(imported.source, key), imported.left_out)
     text = source.decode(content)
-    source.parse(text)
+    if not source.parse(text).is_mapping:
+        raise Refusal(Message("Keys and values are expected here, as in “key: value”."))
     try:
         wish = load_workflow(text).key
     except InvalidWorkflow:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from portal.assets import EXAMPLES, TRANSLATIONS
 from portal.designer import drafts
 from portal.designer.rewording import REWORDINGS
+from portal.services.sites import forget_sites, site_by_slug
 from portal.workflow.loader import load_workflow
 from tests.designer.importers.test_xlsform import workbook
 
@@ -85,6 +86,16 @@ def test_a_designer_reaches_only_the_workflows_given_to_them(portal, clerk):
     assert copy.url.endswith("/payroll-2")
 
 
+def test_another_tenant_has_drafts_of_its_own(portal, clerk):
+    clerk("/settings").press("Save", **{"title.en": "Holiday"})
+    portal.run("tenants", "add", "lyon", "--name", "Lyon")
+    with portal.context():
+        forget_sites()
+        lyon = site_by_slug("lyon")
+        assert not drafts.find_draft(lyon, "leave") and not drafts.keys_in_use(lyon)
+    assert "/sign-in" in clerk("/admin/design").fetch(f"/org/lyon{ROOT}/source").url
+
+
 def test_a_designer_keeps_the_right_to_what_they_publish(clerk):
     page = clerk("/admin/design").press("Create the workflow", **{"title.en": "Parking permit"})
     assert "Version 1 is live" in page.click("Publish").press("Publish version 1").text
@@ -111,6 +122,12 @@ def test_an_upload_lists_what_it_could_not_carry_over(admin):
     refused = upload(admin, "photo.yaml", b"\x89PNG\r\n\x1a\n\x00\x00")
     assert refused.status == 422
     assert refused.soup.select_one("#refusal")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_workflow_saved_on_windows_uploads_like_a_clean_one(admin, encoding):
+    upload(admin, "leave.yaml", LEAVE.replace("\n", "\r\n").encode(encoding))
+    assert source_of(admin) == LEAVE
 
 
 PANELS = [

@@ -100,11 +100,12 @@ class FormPage:
     def container(self, number: str) -> Path:
         return (*self.entry(number).path, "fields") if number else self.root
 
-    def address(self, document: Document, field: Path | None, **values: str) -> str:
+    def address(self, document: Document, field: Path | None, moved: str | None = None) -> str:
+        """After a move there is no anchor, which would keep the arrow from getting the focus back."""
         paths = [path for path, _ in every_field(document.get(self.root), self.root)]
-        return self.desk.url(
-            "forms", step=self.step.name, field=paths.index(field) if field in paths else None, **values
-        )
+        number = paths.index(field) if field in paths else None
+        anchor = None if moved or number is None else f"entry-{number}"
+        return self.desk.url("forms", step=self.step.name, field=number, moved=moved, _anchor=anchor)
 
     def save(self, document: Document, _: str) -> str:
         entry = self.entry()

@@ -80,6 +80,8 @@ class StepPage:
     @property
     def deadline_kinds(self) -> dict[str, Message]:
         """Actions are code, which a designer does not choose from a menu."""
+        if self.step.name == self.desk.workflow.start and not self.desk.workflow.graph.predecessors[self.step.name]:
+            return {}  # nobody is waited for until the case is sent back here
         waits = isinstance(self.step.work, model.Signal | model.Child)
         by_role = ("unclaim",) if self.step.task and self.step.task.assign.role else ()
         kinds = (
