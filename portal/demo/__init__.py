@@ -22,4 +22,4 @@ def furnish() -> None:
         add_staff(site, f"{role}@example.org", [role], None, COMMAND_LINE)
     for file in sorted(EXAMPLES.glob("*.yaml")):
         publish(site, load_workflow(file.read_text(encoding="utf-8")), COMMAND_LINE)
-    play(stories(site))
+    play(site, stories(site))

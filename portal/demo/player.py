@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from io import BytesIO
 from typing import Any
@@ -49,7 +49,8 @@ class Player:
         return uploads.keep(self.site, "demo", BytesIO(_BLANK_PDF), name, len(_BLANK_PDF))
 
     def start(self, key: str, /, **answers: Any) -> None:
-        self._submit(tasks.open_start(self.site, key, Actor("form")), answers)
+        """Even if the example's closing date has passed."""
+        self._submit(replace(tasks.open_start(self.site, key, Actor("form")), closed=None), answers)
 
     def tasks_at(self, step: str) -> list[Token]:
         return [token for token in cases.live_tokens(self._started.id) if token.step == step and token.is_task]
@@ -77,16 +78,16 @@ class Player:
         self.case = tasks.submit(assignment, answers, Origin(current.now().isoformat(), self.language)).case
 
 
-def play(stories: Iterable[tuple[float, Story]]) -> None:
+def play(site: Site, stories: Iterable[tuple[float, Story]]) -> None:
     """Each begins so many days ago. They are interleaved in time, and whatever is unfinished by now stays so."""
     present = current.now()
     agenda = [
         (present - timedelta(days=ago, seconds=place), place, story) for place, (ago, story) in enumerate(stories)
     ]
     heapq.heapify(agenda)
-    while agenda and agenda[0][0] < present - QUIET:
+    while agenda and _in_office_hours(site, agenda[0][0]) < present - QUIET:
         moment, place, story = heapq.heappop(agenda)
-        with _clock_at(moment):
+        with _clock_at(_in_office_hours(site, moment)):
             fire_deadlines()
             if (days := next(story, None)) is not None:
                 heapq.heappush(agenda, (moment + timedelta(days=days), place, story))
@@ -94,6 +95,12 @@ def play(stories: Iterable[tuple[float, Story]]) -> None:
     with _clock_at(present - QUIET):
         fire_deadlines()
         drain_all()
+
+
+def _in_office_hours(site: Site, moment: datetime) -> datetime:
+    """Squeezes each day into 08:00 to 18:00, which keeps events in their order."""
+    midnight = site.calendar.moment(site.calendar.today(moment))
+    return midnight + timedelta(hours=8) + (moment - midnight) * 10 / 24
 
 
 @contextmanager

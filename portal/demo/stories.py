@@ -67,7 +67,7 @@ def travel(who: Applicant, destination: str, amount: int, ending: str = "approve
 
 
 def mistyped_manager(who: Applicant, destination: str, ending: str | None = None) -> Story:
-    wrong = "claire.fontaine@exmaple.example"
+    wrong = "claire.fontaine@example.invalid"
     who.start("travel", email=who.email, manager=wrong, destination=destination, amount=340)
     yield 0.001
     [task] = who.tasks_at("manager")

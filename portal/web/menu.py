@@ -7,6 +7,9 @@ from portal.web.access import rule_of
 from portal.web.language import current_language
 from portal.web.session import current_staff
 
+# From this place on, entries are gathered under one heading.
+ADMINISTRATION = 70
+
 _entries: dict[str, tuple[int, Message]] = {}
 
 
@@ -14,11 +17,12 @@ def add_to_menu(endpoint: str, label: Message, place: int) -> None:
     _entries[endpoint] = place, label
 
 
-def staff_menu() -> list[tuple[str, str, bool]]:
+def staff_menu(administration: bool = False) -> list[tuple[str, str, bool]]:
     """Each entry's label, its address, and whether this page belongs to it."""
     staff = current_staff()
     return [
         (label.in_language(current_language()), url_for(endpoint), endpoint.partition(".")[0] == request.blueprint)
-        for endpoint, (_, label) in sorted(_entries.items(), key=lambda entry: entry[1][0])
+        for endpoint, (place, label) in sorted(_entries.items(), key=lambda entry: entry[1][0])
+        if (place >= ADMINISTRATION) == administration
         if staff and endpoint in current_app.view_functions and rule_of(endpoint).admits(staff)
     ]

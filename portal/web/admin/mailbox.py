@@ -1,5 +1,8 @@
 """The local mailbox. It exists only without an SMTP server, and is for admins, or in the demo for anyone."""
 
+from dataclasses import replace
+from portal.services.sites import Site
+from portal.web.language import current_language
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,24 +25,30 @@ blueprint = Blueprint("mailbox", __name__, url_prefix="/admin/mailbox")
 add_to_menu("mailbox.index", Message("Mailbox"), 45)
 
 
+def _site() -> Site:
+    """A reviewer is written to in the site's language. The demo's visitor plays every reviewer, and so chooses it."""
+    site = current_site()
+    return replace(site, language=current_language()) if current.settings().is_demo else site
+
+
 def index() -> str:
-    mails, next_before = mailbox.newest_mail(current_site(), reading.cursor())
+    mails, next_before = mailbox.newest_mail(_site(), reading.cursor())
     return render_template("admin/mailbox.html", mails=mails, next_before=next_before)
 
 
 def read(number: int) -> str:
-    return render_template("admin/mail.html", kept=mailbox.kept_mail(current_site(), number))
+    return render_template("admin/mail.html", kept=mailbox.kept_mail(_site(), number))
 
 
 def follow(number: int) -> ResponseReturnValue:
     staff = current_staff()
-    link = mailbox.take_link(current_site(), number, reading.number("link") or 0, staff.acting() if staff else None)
+    link = mailbox.take_link(_site(), number, reading.number("link") or 0, staff.acting() if staff else None)
     # By its path: the CSP lets a form lead only to the host that the reader is on.
     return redirect(urlsplit(link)._replace(scheme="", netloc="").geturl(), 303)
 
 
 def attachment(number: int, place: int) -> ResponseReturnValue:
-    attachments = mailbox.kept_mail(current_site(), number).mail.attachments
+    attachments = mailbox.kept_mail(_site(), number).mail.attachments
     return send_attachment(attachments[place]) if place < len(attachments) else abort(404)
 
 

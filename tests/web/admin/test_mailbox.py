@@ -16,16 +16,12 @@ def started(portal):
     return portal
 
 
-def follow(mail):
-    return mail.post().follow()
-
-
 @pytest.mark.every_database
 def test_the_trail_names_the_admin_who_uses_a_link(started):
     admin = started.signed_in("admin")
     mail = started.open("/admin/mailbox", admin).click("manager@example.org")
     assert "/t/" not in mail.response.text
-    follow(mail).submit(outcome="approve")
+    mail.post().follow().submit(outcome="approve")
 
     case = started.case()
     assert events(case, "mailbox.opened")[0]["actor"] == "admin@example.org"

@@ -1,0 +1,149 @@
+"""`portal demo` as a visitor meets it: the real command, in a real browser."""
+
+import os
+import re
+import subprocess
+import sys
+from urllib.request import urlopen
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible
+from tests.support.ports import free_port
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """Its address, and the account that it prints. It must ignore a real portal's settings, and leave nothing."""
+    scratch, real, port = tmp_path_factory.mktemp("scratch"), tmp_path_factory.mktemp("real"), free_port()
+    settings = {"PORTAL_DATA_DIR": str(real), "PORTAL_DATABASE_URL": f"sqlite:///{real}/db", "PORTAL_LANGUAGE": "en"}
+    command = [sys.executable, "-m", "portal", "demo", "--port", str(port)]
+    with (
+        (tmp_path_factory.mktemp("log") / "demo.log").open("w+") as log,
+        subprocess.Popen(
+            command, env={**os.environ, **settings, "TMPDIR": str(scratch)}, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as process,
+    ):
+        try:
+            accounts = (re.match(r"Sign in as (\S+) with the password (\S+)", line) for line in process.stdout)
+            account = next(filter(None, accounts), None)
+            assert account, (log.seek(0), log.read())
+            urlopen(f"http://127.0.0.1:{port}/").close()
+            yield f"http://127.0.0.1:{port}", *account.groups()
+        finally:
+            process.terminate()
+    assert [*scratch.iterdir(), *real.iterdir()] == []
+
+
+def sign_in(page, demo):
+    url, email, password = demo
+    page.goto(f"{url}/admin")
+    expect(page.get_by_text(password)).to_be_visible()
+    page.locator("[name=email]").fill(email)
+    page.locator("[name=password]").fill(password)
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{url}/admin")
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def check(page):
+    page.wait_for_load_state()
+    assert_accessible(page)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} is too wide"
+
+
+def open_new_mail(page, to):
+    follow(page, "Boîte aux lettres")
+    mail = page.locator(".is-new").filter(has_text=to)
+    for _ in range(300):
+        page.wait_for_load_state()
+        if mail.count():
+            break
+        page.reload()
+    mail.get_by_role("link").click()
+
+
+def test_a_travel_request_goes_from_its_form_through_two_reviews_to_the_staff_pages(demo, new_page):
+    page = new_page(360, "fr")
+    page.goto(demo[0])
+    follow(page, "Demande de déplacement")
+    page.get_by_label("Votre courriel").fill("ada@example.org")
+    page.get_by_label("Courriel de votre responsable").fill("chef@example.org")
+    page.get_by_label("Destination").fill("Besançon")
+    page.get_by_label("Coût estimé").fill("812,50")
+    press(page, "Envoyer")
+    reference = page.locator(".reference").inner_text()
+
+    for reviewer, decision in (("chef@example.org", "Approuver"), ("finance@example.org", "Le budget le permet")):
+        open_new_mail(page, reviewer)
+        expect(page.locator(".letter")).to_have_attribute("lang", "fr")
+        page.locator(".letter button").click()
+        expect(page.get_by_text("Besançon")).to_be_visible()
+        with page.expect_navigation():
+            press(page, decision)
+    follow(page, "Boîte aux lettres")
+    check(page)
+    open_new_mail(page, "ada@example.org")
+    check(page)
+
+    sign_in(page, demo)
+    check(page)
+    page.get_by_role("searchbox").fill("besancon")
+    press(page, "Rechercher")
+    follow(page, reference)
+    expect(page.locator(".case-state")).to_have_text("Terminé Acceptée")
+    expect(page.get_by_text("Signatures vérifiées")).to_be_visible()
+    check(page)
+    for address in ("/admin/dashboard", "/admin/incidents"):
+        page.goto(demo[0] + address)
+        check(page)
+
+
+def test_an_operator_mends_a_bounced_address_and_reminds_the_overdue(demo, new_page):
+    page = new_page(color_scheme="dark")
+    sign_in(page, demo)
+    for state in ("Running", "Completed", "Cancelled", "Failed", "Overdue", "Incident"):
+        expect(page.locator("tbody .badge", has_text=state).first).to_be_visible()
+
+    follow(page, "Incidents")
+    page.locator("main h2 a").click()
+    check(page)
+    follow(page, "Reassign or correct the address")
+    page.get_by_label("Email address").fill("claire.fontaine@example.org")
+    press(page, "Reassign")
+    expect(page.locator(".error-summary")).to_contain_text("Give a reason")
+    check(page)
+    page.get_by_label("Reason").fill("A slip in the address")
+    press(page, "Reassign")
+    expect(page.locator(".trail")).to_contain_text("Reason: A slip in the address")
+    expect(page.locator(".is-stuck")).to_have_count(0)
+
+    page.goto(f"{demo[0]}/admin?q=bogota")
+    page.locator("tbody th a").click()
+    follow(page, "Correct the answers")
+    check(page)
+    page.get_by_label("My own car").check()
+    page.get_by_label("Registration number").fill("AB-123-CD")
+    page.get_by_label("Reason").fill("She drives to the airport")
+    press(page, "Save the correction")
+    expect(page.locator("main")).to_contain_text("AB-123-CD")
+
+    follow(page, "Dashboard")
+    check(page)
+    page.locator(".stats .warning a").click()
+    page.get_by_text("Dates, status, step and columns").click()
+    check(page)
+    press(page, "Select all")
+    press(page, "Send reminders")
+    page.wait_for_url(re.compile("/bulk"))
+    check(page)
+    press(page, "Send reminders")
+    expect(page.get_by_role("status")).to_contain_text("Done for")
