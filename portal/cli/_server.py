@@ -35,12 +35,15 @@ def require_free_port(host: str, port: int) -> None:
         ) from None
 
 
-def serve(settings: Settings, host: str, port: int, workers: int, pages_only: bool = False) -> None:
+def serve(settings: Settings, host: str, port: int, workers: int, pages_only: bool = False, greeting: str = "") -> None:
     """Whatever would stop a worker from starting is refused here, in one line, before any is forked."""
     require_free_port(host, port)
     with application(settings):
         require_valid_settings()
-    _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only).run()
+    server = _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only)
+    if greeting:
+        server.cfg.set("when_ready", lambda arbiter: print(greeting, flush=True))
+    server.run()
 
 
 class _Logger(Logger):  # type: ignore[misc]

@@ -38,8 +38,7 @@ def command(port: int) -> None:
             email=ADMIN,
             password=PASSWORD,
         )
-        click.echo(say(directions))
-        serve(settings, HOST, port, workers=1)
+        serve(settings, HOST, port, workers=1, greeting=say(directions))
 
 
 def demo_settings(folder: str, base_url: str) -> Settings:

@@ -67,13 +67,11 @@ def travel(who: Applicant, destination: str, amount: int, ending: str = "approve
 
 
 def mistyped_manager(who: Applicant, destination: str, ending: str | None = None) -> Story:
-    wrong = "claire.fontaine@example.invalid"
+    wrong = "claire.fontiane@example.org"
     who.start("travel", email=who.email, manager=wrong, destination=destination, amount=340)
     yield 0.001
     [task] = who.tasks_at("manager")
-    bounce = Message(
-        "The mail to %(address)s was not delivered. %(reason)s", address=wrong, reason="550 No such domain"
-    )
+    bounce = Message("The mail to %(address)s was not delivered. %(reason)s", address=wrong, reason="550 No such user")
     who.step_in(None, ReportUnreachable(task.number, bounce, task.generation))
     yield 0.8
     if ending == "fail":

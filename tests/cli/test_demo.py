@@ -18,11 +18,16 @@ def demo(tmp_path_factory):
     """Its address, and the account that it prints. It must ignore a real portal's settings, and leave nothing."""
     scratch, real, port = tmp_path_factory.mktemp("scratch"), tmp_path_factory.mktemp("real"), free_port()
     settings = {"PORTAL_DATA_DIR": str(real), "PORTAL_DATABASE_URL": f"sqlite:///{real}/db", "PORTAL_LANGUAGE": "en"}
+    variables = {**os.environ, **settings, "TMPDIR": str(scratch)}
     command = [sys.executable, "-m", "portal", "demo", "--port", str(port)]
     with (
         (tmp_path_factory.mktemp("log") / "demo.log").open("w+") as log,
         subprocess.Popen(
-            command, env={**os.environ, **settings, "TMPDIR": str(scratch)}, stdout=subprocess.PIPE, stderr=log, text=True
+            command,
+            env=variables,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
         ) as process,
     ):
         try:

@@ -29,6 +29,7 @@ def test_an_administrator_exports_holds_erases_and_reads_the_log(portal, served,
 
     page.goto(f"{served}/admin/cases/{held.reference}")
     page.get_by_role("button", name="Place a legal hold").click()
+    page.get_by_role("link", name="Administration").click()
     page.get_by_role("link", name="Privacy").click()
     page.get_by_role("link", name="Retention").click()
     assert_accessible(page)

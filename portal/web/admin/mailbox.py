@@ -1,8 +1,6 @@
 """The local mailbox. It exists only without an SMTP server, and is for admins, or in the demo for anyone."""
 
 from dataclasses import replace
-from portal.services.sites import Site
-from portal.web.language import current_language
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,9 +12,11 @@ from flask.typing import ResponseReturnValue
 from portal import current
 from portal.i18n import Message
 from portal.services import mailbox
+from portal.services.sites import Site
 from portal.web import access
 from portal.web.admin import reading
 from portal.web.documents import send_attachment
+from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import current_staff
 from portal.web.tenancy import current_site
