@@ -37,7 +37,7 @@ def picture(page: Page) -> bytes:
 
 
 def phone_form(browser: Browser, url: str) -> bytes:
-    page = new_page(browser, 360, 740, "fr-FR")
+    page = new_page(browser, 360, 786, "fr-FR")
     page.goto(f"{url}/f/travel")
     answers = {"email": "karim.benali@example.org", "manager": "nadia.roussel@example.org", "destination": "Montréal"}
     for name, value in {**answers, "amount": "1460"}.items():
