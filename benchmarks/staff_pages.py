@@ -1,11 +1,13 @@
 """Times the staff pages against a form's GET, on a scratch PostgreSQL, with few cases and then with many.
 
 Run it from the repository's root, as `python -m benchmarks.staff_pages`. The demo's cases are copied in SQL, with
-their tokens, answers, trails and words, and spread over three years. The copies read like real cases; they do not
-verify. One in ten is running, and those are the newest.
+their tokens and incidents, and spread over three years. One in ten is running, and those are the newest. To spare
+time, a copy has only the words that are searched for and one of its own, and only the newest have answers and a trail.
+The copies do not verify.
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from statistics import median
@@ -25,7 +27,7 @@ from tests.support.pages import Page
 
 FIRST_COPY = 1000
 ROUNDS = 15
-PARTS = ("tokens", "answers", "events", "incidents", "words")
+WITH_TRAILS = 20_000
 PAGES = (
     "/f/travel",
     "/admin",
@@ -65,8 +67,11 @@ def copy_cases(count: int) -> None:
     """)
     own = {"id": "n", "reference": "lpad(n::text, 9, '0')", "nonce": "n::text", "created_at": "started"}
     copy_rows("cases", "id", {**own, "ended_at": "started + (ended_at - created_at)"})
-    for part in PARTS:
-        copy_rows(part, "case_id", {"case_id": "n"})
+    newest = f"n > {FIRST_COPY + count - WITH_TRAILS}"
+    searched = "word IN ('zoe', 'lefevre', 'montreal', 'toulouse', 'example')"
+    parts = {"tokens": "true", "incidents": "true", "answers": newest, "events": newest, "words": searched}
+    for part, which in parts.items():
+        copy_rows(part, "case_id", {"case_id": "n"}, which)
     run("INSERT INTO words (word, case_id) SELECT 'holder' || n, n FROM copy")
     run("DELETE FROM tallies")
     db.session.commit()
@@ -74,11 +79,12 @@ def copy_cases(count: int) -> None:
         connection.execute(text("VACUUM ANALYZE"))
 
 
-def copy_rows(table: str, key: str, changed: dict[str, str]) -> None:
+def copy_rows(table: str, key: str, changed: dict[str, str], which: str = "true") -> None:
     names = [column.name for column in Model.metadata.tables[table].columns]
     listed = ", ".join(f'"{name}"' for name in names)
     values = ", ".join(changed.get(name, f'"{name}"') for name in names)
-    run(f"INSERT INTO {table} ({listed}) SELECT {values} FROM copy JOIN {table} ON {key} = model ORDER BY n")
+    copies = f"SELECT {values} FROM copy JOIN {table} ON {key} = model WHERE {which} ORDER BY copy.n"
+    run(f"INSERT INTO {table} ({listed}) {copies}")
 
 
 def milliseconds(app: Flask) -> list[float]:
@@ -102,6 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1_000_000)
     count = parser.parse_args().cases
+    logging.disable(logging.INFO)
     with PostgreSQL(durable=True) as server, tempfile.TemporaryDirectory() as folder:
         settings = read_settings({"PORTAL_DATA_DIR": folder, "PORTAL_DATABASE_URL": server.new_database()})
         settings.create_data_dir()

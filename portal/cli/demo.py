@@ -1,3 +1,4 @@
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,7 @@ def command(port: int) -> None:
             email=ADMIN,
             password=PASSWORD,
         )
+        logging.disable(logging.INFO)  # so that the directions stay on the screen
         serve(settings, HOST, port, workers=1, greeting=say(directions))
 
 

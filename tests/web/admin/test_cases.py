@@ -200,3 +200,12 @@ def test_bulk_moves_leave_out_what_one_may_not_operate(portal, admin):
     address = select(portal.open("/admin", admin), "cancel").url
     portal.open(address, portal.signed_in("clerk")).submit(reason="Duplicate")
     assert [case["state"] for case in portal.cases()] == ["cancelled", "running"]
+
+
+def test_a_document_is_downloaded_from_its_case(portal, admin):
+    portal.publish(PERMIT.replace("{status: Granted}", "{document: {title: Your permit, body: [Granted.]}}"))
+    start(portal, "Ada")
+    portal.answer("bo")
+    page = portal.open(f"/admin/cases/{portal.case()['reference']}", admin)
+    assert page.click("Your permit").response.data.startswith(b"%PDF-")
+    assert page.fetch(f"{page.url}/documents/2").status == page.fetch(f"{page.url}/files/none").status == 404

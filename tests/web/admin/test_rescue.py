@@ -263,3 +263,39 @@ def test_a_note_is_kept_once_as_text_and_not_shown_to_the_applicant(portal, oper
     assert after.text.count("<b id=x>Phoned</b>") == 1
     assert page.press("Add the note", note="y" * 4001).soup.find(id="note").get_text() == "y" * 4001
     assert "Phoned" not in portal.open(portal.link("ada", "s")).text
+
+
+def test_an_empty_list_of_reviewers_is_mended_by_adding_one(portal):
+    portal.publish(PANEL.replace('"ann@example.org", "bob@example.org"', ""))
+    portal.start(topic="Roof")
+    assert open_incidents(portal.case()) == ["vote"]
+    make(case_page(portal, portal.signed_in("admin")), "Add a reviewer", item="cy@example.org")
+    portal.answer("cy")
+    assert portal.case()["state"] == "completed"
+
+
+class TestWithAMailServer:
+    @pytest.fixture
+    def more_settings(self, smtp_server):
+        return {"PORTAL_SMTP_URL": smtp_server.url}
+
+    def test_a_refused_message_shows_and_is_sent_once_to_a_corrected_address(self, portal, smtp_server):
+        portal.publish("""
+            start: request
+            steps:
+              request: {form: [{name: topic}], next: tell}
+              tell: {notify: {to: arhcives@example.org, subject: Filed, body: It is filed.}}
+        """)
+        portal.start(topic="Roof")
+        smtp_server.refusal = "550 No such user"
+        portal.deliver()
+        smtp_server.refusal = None
+        page = case_page(portal, portal.signed_in("admin"))
+        assert "arhcives@example.org Not delivered" in page.text and "No such user" in page.text
+
+        page = make(page, "Send this mail again", addresses="archives@example.org")
+        portal.deliver()
+
+        assert [mail["To"] for mail in smtp_server.wait_for(1)] == ["archives@example.org"]
+        page = page.fetch("")
+        assert "archives@example.org Sent" in page.text and "Send this mail again" not in page.text
