@@ -1,0 +1,1 @@
+"""Programs that measure Portal. docs/performance.md has their figures."""
