@@ -113,7 +113,7 @@ def build_the_steps(clerk, page):
 def make_a_flaw_and_mend_it(clerk, page):
     """A refusal of long leave that lets the manager's review run on, and so accept the request as well."""
     clerk.open_step("Avis des RH")
-    clerk.open("Ajouter une suite")
+    clerk.open("Ajouter une transition")
     page.get_by_label("Condition 1 : réponse").select_option(label="Nombre de jours")
     page.get_by_label("Condition 1 : comparaison").select_option(">")
     page.get_by_label("Condition 1 : valeur").fill("30")
@@ -123,7 +123,7 @@ def make_a_flaw_and_mend_it(clerk, page):
     clerk.sees("Tous ont validé", "#findings")
     expect(page.locator(".is-warning")).to_have_count(1)
     clerk.looks()
-    clerk.open("Ouvrir cette suite")
+    clerk.open("Ouvrir cette transition")
     clerk.looks()
     page.get_by_label("Autres tâches encore en cours").select_option("true")
     clerk.sees("Aucun défaut trouvé", "#verdict")
@@ -200,9 +200,9 @@ def test_a_draft_that_saves_itself_never_undoes_a_colleagues_change(portal, serv
     clerk.sees("dominique@example.org a modifié ce brouillon")
     expect(page.get_by_label("retirer son dossier")).to_be_checked()
 
-    page.get_by_label("Date de fermeture").fill("demain")
+    page.get_by_label("Date de clôture").fill("demain")
     clerk.sees("Non enregistré", "#saving")
-    page.get_by_label("Date de fermeture").fill("")
+    page.get_by_label("Date de clôture").fill("")
     clerk.sees("Brouillon enregistré", "#saving")
 
     colleague_saves(**{"title.fr": "Repos"})
