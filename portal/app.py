@@ -1,14 +1,19 @@
 """Puts the application together: settings, extensions, blueprints."""
 
 import gettext
+import logging
 
 from flask import Flask
 from flask_babel import Babel, Domain, get_locale
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader
+from sqlalchemy.exc import OperationalError
 
 from portal import assets, i18n, plugins
+from portal.logs import summary_of
 from portal.settings import Settings, read_settings
 from portal.store import database, schema
+
+log = logging.getLogger(__name__)
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -19,7 +24,11 @@ def create_app(settings: Settings | None = None) -> Flask:
 
     app = create_bare_app(settings or read_settings())
     with app.app_context():
-        schema.require_current_schema()
+        try:
+            schema.require_current_schema()
+        except OperationalError as error:
+            # Gunicorn stops altogether if a worker that it replaces fails to start. /readyz checks the schema too.
+            log.error("Starting without the database: %s", summary_of(error))
         require_valid_settings()
         web.install(app)
     app.register_blueprint(designer.blueprint)

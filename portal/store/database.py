@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
+from flask_sqlalchemy.session import Session
 from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, event, insert, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase
@@ -42,7 +43,17 @@ class Model(DeclarativeBase):
     )
 
 
-db = SQLAlchemy(model_class=Model, session_options={"expire_on_commit": False})
+class _Session(Session):
+    def close(self) -> None:
+        """A lost connection has nothing left to give back, and what was read or committed through it stands."""
+        try:
+            super().close()
+        except DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+
+
+db = SQLAlchemy(model_class=Model, session_options={"class_": _Session, "expire_on_commit": False})
 
 
 class Conflict(Exception):

@@ -1,8 +1,11 @@
 import pytest
+from flask import request_finished
 from sqlalchemy import event
 
+from portal.app import create_app
 from portal.services.sites import forget_sites
 from portal.store.database import db
+from tests.conftest import dispose
 from tests.support.api import Api
 
 REQUEST = """
@@ -56,3 +59,32 @@ def test_a_full_database_disk_saves_no_part_of_a_case(portal):
     assert kept.status == 503 and not portal.cases()
     kept.submit()
     assert portal.case()["answers"]["ask"]["story"].count("word") == 1900
+
+
+@pytest.mark.parametrize("database_name", ["postgresql", "mariadb"])
+def test_a_connection_lost_after_its_last_read_spoils_no_page(portal, app, database_name, database_servers):
+    portal.publish(REQUEST)
+    portal.start(story="First")
+    server = database_servers(database_name)
+
+    def disconnect(*_, **details):
+        with server.connect(db.engine.url.database) as connection:
+            server.disconnect_others(connection.cursor())
+
+    with request_finished.connected_to(disconnect, app):
+        portal.task("bo").submit(story="Second")
+    assert portal.case()["state"] == "completed"
+
+
+@pytest.mark.parametrize("database_name", ["postgresql"])
+def test_a_process_that_starts_while_the_database_is_away_serves_once_it_is_back(app, database_servers):
+    """Gunicorn stops altogether if a worker that it replaces fails to start."""
+    server = database_servers("postgresql")
+    server.stop()
+    try:
+        replacement = create_app()
+        assert [replacement.test_client().get(path).status_code for path in ("/readyz", "/")] == [503, 503]
+    finally:
+        server.start()
+    assert [replacement.test_client().get(path).status_code for path in ("/readyz", "/")] == [200, 200]
+    dispose(replacement)
