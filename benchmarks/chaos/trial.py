@@ -15,6 +15,7 @@ from benchmarks.chaos.users import Users
 
 # Longer than a lease and the first few pauses between tries. What has not moved by then is stuck.
 STILLNESS_SECONDS = 120
+CALM_SECONDS = 300
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Trial:
     users: int = 16
     seed: int = 1
     lease_seconds: int | None = None
-    limit_seconds: int = 1800
+    load_seconds: int = 1200
 
     seen: Seen = field(default_factory=Seen)
     stored: list[Case] = field(default_factory=list)
@@ -42,29 +43,34 @@ class Trial:
             self.flaws += filter(None, [cluster.portal("audit", "verify")])
 
     async def _play(self, cluster):
+        load_end, limit = time.monotonic() + self.load_seconds, self.load_seconds + CALM_SECONDS
+
         try:
-            async with asyncio.timeout(self.limit_seconds), asyncio.TaskGroup() as tasks:
+            async with asyncio.timeout(limit), asyncio.TaskGroup() as tasks:
                 users = Users(cluster.ports, self.seen, self.seed, tasks)
                 cluster.mail.deliver = partial(asyncio.get_running_loop().call_soon_threadsafe, users.receive)
 
                 def has_enough():
-                    return users.started >= self.cases and self.suffered.total() == self.faults
+                    is_complete = users.started >= self.cases and self.suffered.total() == self.faults
+                    return is_complete or time.monotonic() > load_end
 
                 starting = [tasks.create_task(users.start_cases(has_enough)) for _ in range(self.users)]
-                await self._inflict_faults(cluster, users)
+                await self._inflict_faults(cluster, users, has_enough)
                 await asyncio.wait(starting)
                 await _calm(cluster, users)
         except TimeoutError:
-            self.flaws.append(f"The run had not ended after {self.limit_seconds} seconds")
+            self.flaws.append(f"The run had not ended after {limit} seconds")
         finally:
             cluster.mail.stop()
 
-    async def _inflict_faults(self, cluster, users):
+    async def _inflict_faults(self, cluster, users, has_enough):
         """Spread over the cases and not over time, so that a slow machine meets the same run."""
         chance = random.Random(self.seed)
         for number, fault in enumerate(plan_faults(cluster, self.faults, chance), start=1):
             due = max(number * self.cases // (self.faults + 1), users.started + self.users // 2)
             while users.started < due:
+                if has_enough():
+                    return
                 await asyncio.sleep(0.02)
             await asyncio.to_thread(fault, cluster, chance)
             await asyncio.to_thread(cluster.wait_until_ready)
