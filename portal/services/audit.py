@@ -31,7 +31,7 @@ def verify_case(read: History) -> Message | None:
     keyring = current.settings().keyring
 
     def look_again() -> Message | None:
-        case = cases.case_by_id(read.case.id) if cases.lock_case(read.case.id) else None
+        case = cases.locked_case(read.case.id)
         return flaw_in(keyring, history(case)) if case else None
 
     # A case that moved while it was being read looks cut short: only what shows under its lock counts.

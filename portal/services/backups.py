@@ -9,6 +9,7 @@ import os
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,6 @@ from portal.errors import NotFound, Refusal
 from portal.i18n import Message
 from portal.services.installation import initialise
 from portal.store import dump, schema
-from portal.store.database import db
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -99,7 +99,7 @@ def restore(path: Path) -> Contents:
                 storage().save(name.removeprefix("files/"), file)
         dump.drop_everything()
         schema.upgrade(manifest["schema"])
-        _load_tables(archive)
+        dump.load_tables(lambda table: _lines_of(archive, table))
     initialise()
     return Contents(manifest["rows"]["cases"], len(files))
 
@@ -131,11 +131,6 @@ def _require_secret(secret_id: str) -> None:
         )
 
 
-def _load_tables(archive: zipfile.ZipFile) -> None:
-    with db.engine.begin() as connection:
-        tables = dump.tables_in(connection)
-        for table in tables:
-            with archive.open(f"tables/{table.name}.jsonl") as lines:
-                rows = map(json.loads, lines)
-                dump.load(connection, table, next(rows), rows)
-        dump.leave_gaps(connection, tables)
+def _lines_of(archive: zipfile.ZipFile, table: str) -> Iterator[list[Any]]:
+    with archive.open(f"tables/{table}.jsonl") as lines:
+        yield from map(json.loads, lines)

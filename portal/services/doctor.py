@@ -19,7 +19,7 @@ from portal.services import single_sign_on
 from portal.services.installation import require_valid_settings
 from portal.services.sessions import session_limits
 from portal.services.sites import Site, all_sites
-from portal.store import cases, schema, sites
+from portal.store import cases, marks, schema
 from portal.store.database import db
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -88,12 +88,12 @@ def _secret() -> Finding:
 
 
 def _sweeps() -> Finding:
-    heartbeat = sites.read_mark(sites.HEARTBEAT)
+    last = marks.last_sweep()
     allowed = max(_SILENCE_ALLOWED, 3 * timedelta(seconds=current.settings().sweep_seconds))
-    if not heartbeat or current.now() - heartbeat.at > allowed:
+    if not last or current.now() - last > allowed:
         stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
-        return Finding("error" if heartbeat else "warning", stopped)
-    return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=heartbeat.at.isoformat(" ", "seconds")))
+        return Finding("error" if last else "warning", stopped)
+    return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=last.isoformat(" ", "seconds")))
 
 
 def _sign_on(site: Site) -> Finding:

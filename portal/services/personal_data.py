@@ -153,7 +153,7 @@ def _answers_by(read: History, address: str, via: str | None = None) -> set[int]
 
 
 def _erase_in_case(case_id: int, person: Person, actor: Actor) -> Trace | None:
-    if not (case := cases.case_by_id(case_id) if cases.lock_case(case_id) else None):
+    if not (case := cases.locked_case(case_id)):
         return None
     read = history(case)
     if (trace := _trace(read, person)).kept_because:

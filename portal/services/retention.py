@@ -72,7 +72,7 @@ def apply_retention(
 
 
 def _delete(case_id: int, form: Published) -> Message | None:
-    if not (case := _locked(case_id)):
+    if not (case := cases.locked_case(case_id)):
         return Message("This case no longer exists.")
     if not (reason := _reason_to_keep(case, form)):
         seals.add_tombstone(current.settings().keyring, case, current.now())
@@ -99,7 +99,7 @@ def set_hold(site: Site, case_id: int, is_held: bool, actor: Actor) -> None:
     """Neither retention nor an erasure touches a held case."""
 
     def work() -> None:
-        if not (case := _locked(case_id)):
+        if not (case := cases.locked_case(case_id)):
             raise NotFound(Message("This case no longer exists."))
         if case.is_held == is_held:
             raise Stale(Message("This case is already held.") if is_held else Message("This case is not held."))
@@ -109,7 +109,3 @@ def set_hold(site: Site, case_id: int, is_held: bool, actor: Actor) -> None:
         record_site_event(site, event.type, actor, reference=case.reference)
 
     atomically(work)
-
-
-def _locked(case_id: int) -> StoredCase | None:
-    return cases.case_by_id(case_id) if cases.lock_case(case_id) else None

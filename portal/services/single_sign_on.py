@@ -132,8 +132,7 @@ def _account_for(site: Site, provider: Provider, claims: dict[str, Any]) -> User
         raise Refusal(Message("Your account is disabled. Ask an administrator for help."))
     if (user.identity, user.email) != (identity, email):
         record_site_event(site, "user.linked", actor, email=email, was=user.email)
-        # An invitation still in the mail must not add a password to this account later.
-        user.identity, user.email, user.name, user.generation = identity, email, user.name or name, user.generation + 1
+        store.link_identity(user, identity, email, name)
     groups = _groups_in(claims, provider.groups_claim)
     given_by_hand = store.roles_of(user.id) - {role for role, _ in provider.roles}
     accounts.replace_roles(

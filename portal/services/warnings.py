@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from portal import current
 from portal.services.sites import Site
-from portal.store import overview, sites
+from portal.store import marks, overview
 from portal.store.outbox import Job
 
 PATIENCE = timedelta(minutes=5)
@@ -23,7 +23,7 @@ class Warnings:
 def warnings_for(site: Site) -> Warnings:
     now, seconds = current.now(), current.settings().sweep_seconds
     patience = max(PATIENCE, timedelta(seconds=3 * seconds)) if seconds else PATIENCE_WITH_OUTSIDE_SWEEPS
-    heartbeat = sites.read_mark(sites.HEARTBEAT)
+    last = marks.last_sweep()
     # A portal that has only just been set up has not swept yet, and has nothing to sweep.
-    have_stopped = now - heartbeat.at > patience if heartbeat else overview.has_deadline_before(site.id, now - patience)
-    return Warnings(have_stopped, heartbeat.at if heartbeat else None, overview.stuck_mail(site.id, now - PATIENCE))
+    have_stopped = now - last > patience if last else overview.has_deadline_before(site.id, now - patience)
+    return Warnings(have_stopped, last, overview.stuck_mail(site.id, now - PATIENCE))

@@ -44,6 +44,11 @@ def lock_case(case_id: int) -> bool:
     return bool(execute(_LOCK, {"case": case_id}).rowcount)
 
 
+def locked_case(case_id: int) -> StoredCase | None:
+    """For work on a case that is none of the engine's business."""
+    return case_by_id(case_id) if lock_case(case_id) else None
+
+
 def case_by_id(case_id: int) -> StoredCase | None:
     return next(iter(cases_where(CaseRow.id == case_id)), None)
 

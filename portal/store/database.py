@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
 from flask_sqlalchemy.session import Session
-from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, event, insert, make_url
+from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, Update, event, insert, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase
 
@@ -118,6 +118,13 @@ def insert_unless_present(into: Table) -> Insert:
 
         return postgresql.insert(into).on_conflict_do_nothing()
     return insert(into).prefix_with("OR IGNORE" if dialect == "sqlite" else "IGNORE")
+
+
+def touch_or_add(touch: Update, into: Table, row: Mapping[str, Any]) -> None:
+    """Lock a row that may not exist yet. `touch` is an UPDATE of that row alone."""
+    if not execute(touch).rowcount:
+        execute(insert_unless_present(into), row)
+        execute(touch)
 
 
 def end_reading() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import execute, table, touch_or_add
 from portal.store.models.drafts import DraftRow
 
 _drafts = table(DraftRow)
@@ -61,11 +61,10 @@ def to_remind(now: datetime, limit: int) -> list[Draft]:
 def lock(tenant_id: int, owner: str, or_add: dict[str, Any] | None = None) -> Draft | None:
     """Write the draft's row before reading it, so that two saves take turns."""
     touch = update(_drafts).filter_by(tenant_id=tenant_id, owner=owner).values(generation=DraftRow.generation)
-    if not execute(touch).rowcount:
-        if or_add is None:
-            return None
-        execute(insert_unless_present(_drafts), {**or_add, "tenant_id": tenant_id, "owner": owner, "generation": 0})
-        execute(touch)
+    if or_add is not None:
+        touch_or_add(touch, _drafts, {**or_add, "tenant_id": tenant_id, "owner": owner, "generation": 0})
+    elif not execute(touch).rowcount:
+        return None
     return by_owner(tenant_id, owner)
 
 

@@ -65,7 +65,17 @@ def drop_everything() -> None:
         found.drop_all(connection)
 
 
-def load(connection: Connection, table: Table, columns: list[str], rows: Iterable[list[Any]]) -> None:
+def load_tables(lines_of: Callable[[str], Iterator[list[Any]]]) -> None:
+    """In one transaction. For a table's name, `lines_of` gives its columns' names and then its rows."""
+    with db.engine.begin() as connection:
+        tables = tables_in(connection)
+        for table in tables:
+            lines = lines_of(table.name)
+            _load(connection, table, next(lines), lines)
+        _leave_gaps(connection, tables)
+
+
+def _load(connection: Connection, table: Table, columns: list[str], rows: Iterable[list[Any]]) -> None:
     readers, remaining = [_reader(table.c[name]) for name in columns], iter(rows)
     while batch := list(islice(remaining, BATCH)):
         typed = [
@@ -88,7 +98,7 @@ def _reader(column: Column[Any]) -> Callable[[Any], Any]:
     return base64.b64decode if column.type.python_type is bytes else lambda value: value
 
 
-def leave_gaps(connection: Connection, tables: list[Table]) -> None:
+def _leave_gaps(connection: Connection, tables: list[Table]) -> None:
     """Last in its transaction: MariaDB commits on ALTER TABLE."""
     cases = next(table for table in tables if table.name == "cases")
     connection.execute(update(cases).filter_by(state="running").values(next_number=cases.c.next_number + TOKEN_GAP))

@@ -10,14 +10,14 @@ from typing import Any
 
 from sqlalchemy import Row, and_, bindparam, case, insert, select, update
 
-from portal.store.database import Conflict, execute, insert_unless_present, table
+from portal.store.database import Conflict, execute, table
+from portal.store.marks import lock_mark, set_mark
 from portal.store.models.api import FeedRow
 from portal.store.models.cases import CaseRow, EventRow
-from portal.store.models.sites import MarkRow
 
 CASES_AT_ONCE = 100
 
-_feed, _cases, _events, _marks = table(FeedRow), table(CaseRow), table(EventRow), table(MarkRow)
+_feed, _cases, _events = table(FeedRow), table(CaseRow), table(EventRow)
 # A case that has moved on since it was read stays unfed, from its next event.
 _FED = (
     update(_cases)
@@ -35,7 +35,7 @@ def unfed_cases(tenant_id: int, limit: int = CASES_AT_ONCE) -> Sequence[Row[Any]
 def extend_feed(tenant_id: int, now: datetime) -> None:
     """To be the whole of a transaction."""
     mark = f"feed:{tenant_id}"
-    position = _lock_mark(mark, now)
+    position = lock_mark(mark, now)
     first = {row.id: row.unfed_from for row in unfed_cases(tenant_id)}
     query = select(_events.c.case_id, _events.c.number).where(_events.c.case_id.in_(first))
     events = [row for row in execute(query.order_by("case_id", "number")) if row.number >= first[row.case_id]]
@@ -52,16 +52,7 @@ def extend_feed(tenant_id: int, now: datetime) -> None:
             for place, row in enumerate(events, position + 1)
         ],
     )
-    execute(update(_marks).filter_by(name=mark).values(position=position + len(events)))
-
-
-def _lock_mark(name: str, now: datetime) -> int:
-    lock = update(_marks).filter_by(name=name).values(at=now)
-    if not execute(lock).rowcount:
-        execute(insert_unless_present(_marks), {"name": name, "at": now, "position": 0})
-        execute(lock)
-    position: int = execute(select(_marks.c.position).filter_by(name=name)).scalar_one()
-    return position
+    set_mark(mark, now, position + len(events))
 
 
 def feed_after(tenant_id: int, position: int, limit: int) -> Sequence[Row[Any]]:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Row, String, bindparam, func, insert, or_,
 from portal.i18n import Message
 from portal.links import Keyring
 from portal.store import chain
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import execute, table, touch_or_add
 from portal.store.models.proof import SiteEventRow, SiteLogRow
 from portal.store.redaction import Redactor
 
@@ -23,9 +23,7 @@ _events, _logs = table(SiteEventRow), table(SiteLogRow)
 def lock_log(tenant_id: int) -> Row[Any]:
     """A row that a transaction has written reads as it now is, on every database."""
     touch = update(_logs).filter_by(tenant_id=tenant_id).values(revision=_logs.c.revision + 1)
-    if not execute(touch).rowcount:
-        execute(insert_unless_present(_logs), {"tenant_id": tenant_id})
-        execute(touch)
+    touch_or_add(touch, _logs, {"tenant_id": tenant_id})
     return execute(select(_logs).filter_by(tenant_id=tenant_id)).one()
 
 

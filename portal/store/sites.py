@@ -1,16 +1,14 @@
-"""Queries on tenants, the site's log and the marks of background work."""
+"""Queries on tenants."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from portal.store.database import db, execute, insert_unless_present, table
-from portal.store.models.sites import MarkRow, TenantRow
+from portal.store.database import execute, insert_unless_present, table
+from portal.store.models.sites import TenantRow
 
 DEFAULT_SLUG = "default"
-HEARTBEAT = "sweeps"  # the mark that each round of sweeps sets
 
 
 def all_tenants() -> Sequence[Row[Any]]:
@@ -35,12 +33,3 @@ def update_tenant(tenant_id: int, values: dict[str, str | None]) -> None:
 def ensure_default_tenant() -> None:
     if not all_tenants():
         execute(insert_unless_present(table(TenantRow)), {"slug": DEFAULT_SLUG, "name": "Portal"})
-
-
-def read_mark(name: str) -> MarkRow | None:
-    return db.session.get(MarkRow, name, populate_existing=True)
-
-
-def set_mark(name: str, at: datetime, position: int = 0) -> None:
-    if not execute(update(MarkRow).filter_by(name=name).values(at=at, position=position)).rowcount:
-        execute(insert_unless_present(table(MarkRow)), {"name": name, "at": at, "position": position})

@@ -30,6 +30,11 @@ def add_user(tenant_id: int, email: str, roles: Collection[str], **columns: Any)
     return user
 
 
+def link_identity(user: UserRow, identity: str, email: str, name: str) -> None:
+    """An invitation still in the mail must not add a password to this account later, so its links are revoked."""
+    user.identity, user.email, user.name, user.generation = identity, email, user.name or name, user.generation + 1
+
+
 def set_roles(user_id: int, roles: Collection[str]) -> None:
     execute(delete(MemberRow).filter_by(user_id=user_id))
     if roles:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, insert, select, update
 
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import execute, table, touch_or_add
 from portal.store.models.workflows import VersionRow, WorkflowRow
 
 _workflows, _versions = table(WorkflowRow), table(VersionRow)
@@ -34,9 +34,7 @@ def version_ids(workflow_id: int) -> list[int]:
 def lock_workflow(tenant_id: int, key: str) -> Row[Any]:
     """Write the workflow's row, making it if need be, so that two publishings take turns."""
     touch = update(WorkflowRow).filter_by(tenant_id=tenant_id, key=key).values(key=key)
-    if not execute(touch).rowcount:
-        execute(insert_unless_present(_workflows), {"tenant_id": tenant_id, "key": key})
-        execute(touch)
+    touch_or_add(touch, _workflows, {"tenant_id": tenant_id, "key": key})
     return execute(_BY_KEY, {"tenant_id": tenant_id, "key": key}).one()
 
 

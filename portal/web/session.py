@@ -38,10 +38,6 @@ def session_for(user_id: int) -> dict[str, object]:
     return {_SECRET: sessions.open_session(user_id)}
 
 
-def start_session(user_id: int) -> None:
-    enter_session(sessions.open_session(user_id))
-
-
 def enter_session(secret: str) -> None:
     leave_session()
     session[_SECRET] = secret
