@@ -66,15 +66,19 @@ class Node(Process):
 
     def kill_a_worker(self):
         """Gunicorn's master lives on, and must replace it."""
-        newest = int(re.findall(r"Booting worker with pid: (\d+)", self.output())[-1])
-        if os.getpgid(newest) == self.process.pid:
-            os.kill(newest, signal.SIGKILL)
+        booted = self._booted_workers()
+        if os.getpgid(booted[-1]) == self.process.pid:
+            os.kill(booted[-1], signal.SIGKILL)
+            eventually(lambda: self._booted_workers() != booted)
 
     def is_ready(self):
         with closing(self._connection()) as connection, suppress(OSError, http.client.HTTPException):
             connection.request("GET", "/readyz")
             return connection.getresponse().status == 200
         return False
+
+    def _booted_workers(self):
+        return [int(pid) for pid in re.findall(r"Booting worker with pid: (\d+)", self.output())]
 
     def _has_left_its_port(self):
         with closing(self._connection()) as connection, suppress(OSError):
