@@ -3,11 +3,10 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from sqlalchemy.exc import IntegrityError
 
-from portal import current, plugins
+from portal import current
 from portal.engine.changes import Changes
 from portal.engine.commands import Command, Start, decide
 from portal.engine.memory import MemoryCase
@@ -18,11 +17,11 @@ from portal.services import outbox
 from portal.services.actors import PORTAL, Actor
 from portal.services.effects import jobs_for
 from portal.services.sites import Site, site_by_id
-from portal.services.subscriptions import subscribers_jobs
+from portal.services.subscriptions import tell_subscribers
 from portal.services.workflows import Version, version_by_id
 from portal.store import cases, uploads
 from portal.store.changes import ChangeWriter
-from portal.store.database import after_commit, atomically, end_reading
+from portal.store.database import atomically, end_reading
 from portal.store.records import StoredCase
 from portal.store.references import new_reference
 from portal.workflow.values import files_in
@@ -161,13 +160,9 @@ def _follow_up(before: StoredCase, performed: Performed, snapshot: Snapshot, als
     tokens = changes.tokens
     unchanged = {effect.token for effect in changes.effects} - tokens.keys()
     tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
-    outbox.queue([*jobs_for(before, case, changes, tokens), *subscribers_jobs(case, changes.events)])
+    outbox.queue(jobs_for(before, case, changes, tokens))
     uploads.hold_for_case(case.tenant_id, case.id, files_in([answer.values for answer in changes.answers]))
     if also:
         also(performed)
-    key = version_by_id(case.version_id).workflow.key
-    for event in changes.events:
-        if event.type in plugins.listeners:
-            heard = plugins.CaseEvent(event.type, case.reference, key, event.data.get("step"))
-            after_commit(partial(plugins.announce, heard))
+    tell_subscribers(case, changes.events)
     return performed

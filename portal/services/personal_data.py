@@ -10,7 +10,6 @@ from portal.engine.changes import Event
 from portal.engine.people import usable_address
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.services import outbox
 from portal.services.actors import Actor
 from portal.services.case_exports import Entry, document_entries, file_entries, json_entry, zipped
 from portal.services.case_objects import case_summary, event_object
@@ -18,7 +17,7 @@ from portal.services.documents import documents_of
 from portal.services.drafts import drafts_of, erase_drafts
 from portal.services.exports import Download
 from portal.services.sites import Site, record_site_event
-from portal.services.subscriptions import subscribers_jobs
+from portal.services.subscriptions import tell_subscribers
 from portal.services.uploads import delete_orphans
 from portal.services.workflows import version_by_id
 from portal.store import cases, erasure, people, site_log, staff, uploads
@@ -168,7 +167,7 @@ def _erase_in_case(case_id: int, person: Person, actor: Actor) -> Trace | None:
     event = Event(ERASURE, {"via": actor.via}, actor.personal)
     erased = erasure.erase(current.settings().keyring, read, rewrite, event, current.now())
     # Programs that copied the case need to hear of it, to erase their copy.
-    outbox.queue(list(subscribers_jobs(erased, [event])))
+    tell_subscribers(erased, [event])
     return trace
 
 

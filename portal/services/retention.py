@@ -13,6 +13,7 @@ from portal.errors import NotFound, Stale
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.sites import Site, record_site_event
+from portal.services.subscriptions import tell_subscribers
 from portal.services.uploads import delete_orphans
 from portal.services.workflows import Published, version_by_id
 from portal.store import cases, people, retention, seals
@@ -105,7 +106,8 @@ def set_hold(site: Site, case_id: int, is_held: bool, actor: Actor) -> None:
             raise Stale(Message("This case is already held.") if is_held else Message("This case is not held."))
         retention.set_held(case.id, is_held)
         event = Event(HELD if is_held else RELEASED, {"via": actor.via}, actor.personal)
-        append_event(current.settings().keyring, replace(case, is_held=is_held), event, current.now())
+        case = append_event(current.settings().keyring, replace(case, is_held=is_held), event, current.now())
+        tell_subscribers(case, [event])
         record_site_event(site, event.type, actor, reference=case.reference)
 
     atomically(work)

@@ -7,6 +7,7 @@ from email.utils import format_datetime
 
 import pytest
 
+from portal import plugins
 from portal.delivery import webhooks
 from tests.guarantees.interleaving import COMMIT, failing
 from tests.support.driver import open_incidents
@@ -138,10 +139,18 @@ def test_a_subscriber_hears_of_what_was_committed_and_of_no_answer(portal, endpo
     assert "private" not in str(endpoint.calls)
 
 
-@pytest.mark.parametrize("subscribed", [{"PORTAL_WEBHOOK_LEDGER_EVENTS": "case.erased"}])
-def test_a_subscriber_hears_of_an_erasure(portal, endpoint):
+@pytest.mark.parametrize("subscribed", [{"PORTAL_WEBHOOK_LEDGER_EVENTS": "case.held, case.released, case.erased"}])
+def test_subscribers_and_listeners_hear_of_a_hold_and_of_an_erasure(portal, endpoint):
     portal.publish("start: ask\napplicant: ask.email\nsteps: {ask: {form: [{name: email, type: email}]}}")
     portal.start(email="ada@example.org")
+    reference, kinds, heard = portal.case()["reference"], ["case.held", "case.released", "case.erased"], []
+    for kind in kinds:
+        plugins.listener(kind)(lambda event: heard.append(event.type))
+
+    portal.run("privacy", "hold", reference)
+    portal.run("privacy", "hold", reference, "--release")
+    portal.deliver()
     portal.run("privacy", "erase", "ada@example.org", "--yes")
     portal.deliver()
-    assert [sent["type"] for sent in endpoint.calls] == ["case.erased"]
+
+    assert [sent["type"] for sent in endpoint.calls] == heard == kinds
