@@ -51,3 +51,10 @@ def test_a_port_in_use_is_one_line(portal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         [line] = portal.run("serve", "--port", taken.getsockname()[1], exit=1).stderr.splitlines()
     assert "already in use" in line
+
+
+def test_a_wrong_session_limit_is_one_line_before_any_worker_starts(portal, monkeypatch):
+    monkeypatch.setenv("PORTAL_SESSION_IDLE", "30")
+    monkeypatch.setattr("portal.cli._server._Server.run", lambda server: pytest.fail("the server was started"))
+    [line] = portal.run("serve", "--port", free_port(), exit=1).stderr.splitlines()
+    assert line.startswith("PORTAL_SESSION_IDLE must be")

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from typing import Literal
 from urllib.parse import urlsplit
@@ -17,13 +16,12 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services import single_sign_on
 from portal.services.installation import require_valid_settings
-from portal.services.sessions import session_limits
 from portal.services.sites import Site, all_sites
+from portal.services.warnings import patience_with_sweeps
 from portal.store import cases, marks, schema
 from portal.store.database import db
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_SILENCE_ALLOWED = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,6 @@ def _mend(error: object, settings: str) -> Finding:
 
 def _settings() -> Finding:
     require_valid_settings()
-    session_limits()
     return Finding("ok", Message("The data folder is %(folder)s.", folder=current.settings().data_dir))
 
 
@@ -89,8 +86,7 @@ def _secret() -> Finding:
 
 def _sweeps() -> Finding:
     last = marks.last_sweep()
-    allowed = max(_SILENCE_ALLOWED, 3 * timedelta(seconds=current.settings().sweep_seconds))
-    if not last or current.now() - last > allowed:
+    if not last or current.now() - last > patience_with_sweeps():
         stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
         return Finding("error" if last else "warning", stopped)
     return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=last.isoformat(" ", "seconds")))

@@ -2,6 +2,7 @@
 
 from portal.delivery.storage import storage
 from portal.delivery.webhooks import endpoints
+from portal.services.sessions import session_limits
 from portal.store import schema, sites
 from portal.store.database import atomically
 
@@ -16,3 +17,4 @@ def require_valid_settings() -> None:
     """Read the optional parts' variables now, so that a wrong one stops the start and not a submission."""
     storage()
     endpoints()
+    session_limits()

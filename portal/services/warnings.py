@@ -20,9 +20,14 @@ class Warnings:
     stuck_mail: Job | None  # one that has failed and is still being tried, or that nothing has picked up
 
 
+def patience_with_sweeps() -> timedelta:
+    """How long they may stay silent before they count as stopped."""
+    seconds = current.settings().sweep_seconds
+    return max(PATIENCE, timedelta(seconds=3 * seconds)) if seconds else PATIENCE_WITH_OUTSIDE_SWEEPS
+
+
 def warnings_for(site: Site) -> Warnings:
-    now, seconds = current.now(), current.settings().sweep_seconds
-    patience = max(PATIENCE, timedelta(seconds=3 * seconds)) if seconds else PATIENCE_WITH_OUTSIDE_SWEEPS
+    now, patience = current.now(), patience_with_sweeps()
     last = marks.last_sweep()
     # A portal that has only just been set up has not swept yet, and has nothing to sweep.
     have_stopped = now - last > patience if last else overview.has_deadline_before(site.id, now - patience)

@@ -13,7 +13,6 @@ from werkzeug.routing import IntegerConverter
 
 import portal.web
 from portal import current
-from portal.services.sessions import session_limits
 from portal.web import access, errors, language, observation, static_files, templating, tenancy
 
 CONTENT_SECURITY_POLICY = (
@@ -37,7 +36,6 @@ class BoundedInteger(IntegerConverter):
 
 def install(app: Flask) -> None:
     settings = current.settings()
-    session_limits()  # refuses now if one is wrong
     session_key, *old_session_keys = (settings.keyring.sign("session", b"", key) for key in settings.keyring.key_ids)
     is_https = urlsplit(settings.base_url).scheme == "https"
     app.config.update(

@@ -57,6 +57,13 @@ def test_sweeps_that_have_stopped_are_an_error(portal):
     assert findings(portal, exit=1)["sweeps"].startswith("error No sweep")
 
 
+def test_sweeps_that_are_run_hourly_from_outside_are_no_error(portal, monkeypatch):
+    monkeypatch.setenv("PORTAL_SWEEP_SECONDS", "0")
+    portal.sweep()
+    portal.clock.advance(hours=1)
+    assert findings(portal, exit=0)["sweeps"].startswith("ok")
+
+
 def test_a_lost_secret_is_noticed(portal, monkeypatch):
     portal.publish("start: ask\nsteps: {ask: {form: [{name: opinion}]}}")
     portal.start(opinion="yes")
