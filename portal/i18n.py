@@ -69,6 +69,9 @@ class Message:
     def __init__(self, template: str, /, **values: object) -> None:
         self.template, self.values = template, values
 
+    def with_values(self, /, **values: object) -> Self:
+        return type(self)(self.template, **values)
+
     def in_language(self, language: str) -> str:
         template = self.template if language == SOURCE_LANGUAGE else catalogue(language).gettext(self.template)
         values = {

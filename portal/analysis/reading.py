@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
+from portal.analysis import phrases
 from portal.analysis.exploration.routing import reads_of
 from portal.analysis.moves import CHILD_OUTCOMES
 from portal.i18n import Message
@@ -33,7 +34,7 @@ def written_flaws(workflow: model.Workflow) -> Iterator[Problem]:
         if step.name in workflow.graph.dominators:
             yield from _premature_reads(step, workflow)
         else:
-            yield _warning(step.line, Message("No flow leads from the start to “%(step)s”.", step=step.name), step)
+            yield _warning(step.line, phrases.UNREACHABLE.with_values(step=step.name), step)
 
 
 def _warning(line: int, message: Message, step: model.Step) -> Problem:

@@ -2,28 +2,30 @@
 
 import re
 
+from portal.analysis import phrases
 from portal.i18n import Message
 from portal.workflow.model import Step, Workflow
 
-# By how the check's own message begins.
 REWORDINGS = {
-    "This flow leaves for": Message(
+    phrases.LEAVES_OTHER_BRANCHES.template: Message(
         "The route to “%(to)s” leaves the other branches open, so the case could also go on to “%(join)s”. "
         "On that route, choose what happens to the other tasks: you probably want to stop them."
     ),
-    "Parallel branches meet": Message(
+    phrases.MEETING_WITHOUT_JOIN.template: Message(
         "Several branches arrive at “%(step)s”, so it runs once for each. "
         "In its settings, choose what happens when several branches arrive: you probably want to wait for all."
     ),
-    "A loop multiplies tokens": Message(
+    phrases.MULTIPLYING_LOOP.template: Message(
         "Each time the case goes back, one more task is left open on “%(step)s”. "
         "On the route that goes back, choose to stop the other tasks."
     ),
-    "No flow of": Message("The outcome “%(outcome)s” of “%(step)s” leads nowhere. Add a route for it."),
-    "It can happen that no flow": Message(
+    phrases.OUTCOME_WITHOUT_FLOW.template: Message(
+        "The outcome “%(outcome)s” of “%(step)s” leads nowhere. Add a route for it."
+    ),
+    phrases.DEAD_END.template: Message(
         "It can happen that no route of “%(step)s” applies. Add one that is taken when no other is."
     ),
-    "No flow leads from the start": Message("Nothing leads to “%(step)s”. Add a route to it from another step."),
+    phrases.UNREACHABLE.template: Message("Nothing leads to “%(step)s”. Add a route to it from another step."),
 }
 _STEP_VALUES = ("step", "to", "join", "other")
 
@@ -39,8 +41,7 @@ def reworded(message: Message, workflow: Workflow, language: str) -> Message:
             values[name] = workflow.option_label(str(message.values.get("step")), name, value, language) or value
         elif name == "answers":
             values[name] = " → ".join(_move(move, workflow, language) for move in str(value).split(" → "))
-    better = next((new for start, new in REWORDINGS.items() if message.template.startswith(start)), message)
-    return Message(better.template, **values)
+    return REWORDINGS.get(message.template, message).with_values(**values)
 
 
 def _move(move: str, workflow: Workflow, language: str) -> str:

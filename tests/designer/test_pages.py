@@ -5,11 +5,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from babel.messages.pofile import read_po
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from portal.assets import EXAMPLES, TRANSLATIONS
+from portal.assets import EXAMPLES
 from portal.designer import drafts
 from portal.designer.rewording import REWORDINGS
 from portal.services.sites import forget_sites, site_by_slug
@@ -367,9 +366,6 @@ def test_a_finding_is_told_with_titles_and_labels(clerk):
     assert "Nothing leads to “Accepted”" in clerk("/publish").text
 
 
-def test_each_rewording_still_stands_for_a_message_of_the_check():
-    catalogues = (io.BytesIO(file.read_bytes()) for file in TRANSLATIONS.glob("fr/LC_MESSAGES/*.po"))
-    templates = {entry.id for catalogue in catalogues for entry in read_po(catalogue)}
-    for start, better in REWORDINGS.items():
-        [original] = [template for template in templates if str(template).startswith(start)]
+def test_a_rewording_needs_no_value_that_the_check_does_not_give():
+    for original, better in REWORDINGS.items():
         assert set(re.findall(r"%\(\w+", better.template)) <= set(re.findall(r"%\(\w+", original))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from portal.analysis import phrases
 from portal.analysis.exploration.samples import Samples
 from portal.analysis.exploration.states import Flaw, State
 from portal.engine.joins import cohort_number
@@ -89,12 +90,7 @@ class Inspector:
                 and other.late_for.get(join) != cohort
                 for other in state.case.branches()
             ):
-                message = Message(
-                    "This flow leaves for “%(to)s” while the other branches go on, and they alone would fire the join "
-                    "“%(join)s”. Add “withdraw: true”, or “withdraw: false” if that is meant.",
-                    to=flows[0].to,
-                    join=join,
-                )
+                message = phrases.LEAVES_OTHER_BRANCHES.with_values(to=flows[0].to, join=join)
                 goes_back = join in self.workflow.graph.reachable_from(flows[0].to)
                 yield Flaw(("leaves", token.step, flows[0].to), token.step, flows[0].line, message, state, goes_back)
 
@@ -120,11 +116,7 @@ class Inspector:
             if token.state is TokenState.WITHDRAWN:
                 meetings -= set() if number in created else {visit}
             elif number in created and visit in meetings:
-                message = Message(
-                    "Parallel branches meet at “%(step)s” without a join, so it runs once for each. "
-                    "Add “join: all”, or “join: none” if that is meant.",
-                    step=token.step,
-                )
+                message = phrases.MEETING_WITHOUT_JOIN.with_values(step=token.step)
                 loops = token.step in self.workflow.graph.reachable_from(token.step)
                 yield Flaw(
                     ("merge", token.step), token.step, self.workflow.steps[token.step].line, message, state, loops
@@ -145,11 +137,7 @@ class Inspector:
                 turn = {token.step for later in trail[place + 1 :] for token in later.changes.tokens.values()}
                 flows = [flow for name in turn for flow in self.workflow.steps[name].flows if flow.to in turn]
                 is_meant = step.merges_freely or any(flow.withdraw is False for flow in flows)
-                message = Message(
-                    "A loop multiplies tokens: each turn leaves one more on “%(step)s”. "
-                    "Add “withdraw” to the flow that goes back, or “withdraw: false” if that is meant.",
-                    step=step.name,
-                )
+                message = phrases.MULTIPLYING_LOOP.with_values(step=step.name)
                 looping = sorted(name for name in turn if name in self.workflow.graph.reachable_from(name))
                 return Flaw(("grows", *looping[:1]), step.name, step.line, None if is_meant else message, state, True)
         return None
@@ -158,13 +146,9 @@ class Inspector:
 def _dead_end(state: State, step: model.Step, token: Token) -> Flaw:
     outcome = state.decided.get((token.number, "outcome"))
     if outcome:
-        message = Message(
-            "No flow of “%(step)s” is taken for the outcome “%(outcome)s”.", step=step.name, outcome=outcome
-        )
+        message = phrases.OUTCOME_WITHOUT_FLOW.with_values(step=step.name, outcome=outcome)
     else:
-        message = Message(
-            "It can happen that no flow of “%(step)s” is taken. Add one with “else: true”.", step=step.name
-        )
+        message = phrases.DEAD_END.with_values(step=step.name)
     return Flaw(("dead end", step.name, outcome), step.name, step.flows[0].line, message, state)
 
 
