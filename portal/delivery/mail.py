@@ -48,13 +48,17 @@ def one_line(text: str) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())[:250]
 
 
+def _header_text(text: str) -> str:
+    # "=?" opens an encoded word, which a mail program would decode into anything, line breaks included.
+    return one_line(text).replace("=?", "=\u200b?")
+
+
 def mime_message(mail: Mail, envelope: Envelope) -> EmailMessage:
     name, sender = parseaddr(envelope.sender)
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
-    message["From"] = Address(one_line(name or envelope.site_name), *sender.rsplit("@", 1))
+    message["From"] = Address(_header_text(name or envelope.site_name), *sender.rsplit("@", 1))
     message["To"] = Address("", *envelope.recipient.rsplit("@", 1))
-    # "=?" opens an encoded word, which a mail program would decode into anything, line breaks included.
-    message["Subject"] = one_line(mail.subject).replace("=?", "=\u200b?")
+    message["Subject"] = _header_text(mail.subject)
     message["Date"] = format_datetime(envelope.date)
     message["Message-ID"] = envelope.message_id
     message["Auto-Submitted"] = "auto-generated"

@@ -17,7 +17,8 @@ _ADDRESS = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[^\W
 
 def usable_address(value: Value) -> str | None:
     text = value.strip().lower() if isinstance(value, str) else ""
-    return text if len(text) <= 254 and _ADDRESS.fullmatch(text) else None
+    # "=?" opens an encoded word, which becomes another address in a header, or a line break.
+    return text if len(text) <= 254 and _ADDRESS.fullmatch(text) and "=?" not in text else None
 
 
 def _written_addresses(run: Run, token: Token, assign: Assign) -> list[Value]:

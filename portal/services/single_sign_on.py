@@ -117,7 +117,9 @@ def finish(site: Site, attempt: Attempt | None, answer: Mapping[str, str]) -> st
 def _account_for(site: Site, provider: Provider, claims: dict[str, Any]) -> UserRow:
     """A person is their issuer and subject. An address joins them to an account only once, and only if verified."""
     email = usable_address(claims.get("email"))
-    if not email or claims.get("email_verified", provider.trusts_email) not in (True, "true"):
+    # In lower case the Kelvin sign becomes a "k", which would make one person's address another's.
+    is_lookalike = email and email.isascii() and not claims["email"].strip().isascii()
+    if not email or is_lookalike or claims.get("email_verified", provider.trusts_email) not in (True, "true"):
         raise Refusal(Message("The sign-in service did not give a verified email address for you."))
     identity = hashlib.sha256(f"{claims['iss']}\0{claims['sub']}".encode(errors="replace")).hexdigest()
     actor, name = Actor("oidc", email), clean_name(str(claims.get("name") or "")[:LONGEST_NAME])

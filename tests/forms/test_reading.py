@@ -127,6 +127,8 @@ def test_an_answer_is_stored_clean(field, typed, stored):
         ("type: text", "x" * 1001, "Shorten this to 1000"),
         ("pattern: '[0-9]{5}', message: Five digits.", "012345", "Five digits."),
         ("type: email", "a@example.org, b@example.org", "one email address"),
+        ("type: email", "=?utf-8?q?a=40example.com=2c?=@example.org", "one email address"),
+        ("type: email", "a%example.com@example.org", "one email address"),
         ("type: email, domains: [example.org]", "ada@notexample.org", "@example.org"),
         ("type: url", "javascript:alert(1)", "web address"),
         ("type: iban", "FR1520041010050500013M02606", "IBAN"),

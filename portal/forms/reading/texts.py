@@ -14,6 +14,8 @@ _INVISIBLE = re.compile(
 )
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _DASH = re.compile("[\u2010-\u2015\u2212\ufe63\uff0d]")
+# With an encoded word or a source route, mail can go to another domain than the one after the @.
+_REROUTING = re.compile(r"=\?|[%!]")
 _WRAPPED_ADDRESS = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?([^<>]*?)>?[.,;]?")
 
 
@@ -40,7 +42,9 @@ def read_email(typed: str, domains: tuple[str, ...] = ()) -> str:
     try:
         email = validate_email(bare[1].strip() if bare else typed, check_deliverability=False, allow_smtputf8=False)
     except EmailNotValidError:
-        raise Mistake(Message("Enter one email address, such as name@example.org.")) from None
+        email = None
+    if not email or _REROUTING.search(email.local_part):
+        raise Mistake(Message("Enter one email address, such as name@example.org."))
     if domains and email.domain not in domains and email.ascii_domain not in domains:
         endings = ", ".join(f"@{domain}" for domain in domains)
         raise Mistake(Message("Enter an address that ends in %(endings)s.", endings=endings))

@@ -133,6 +133,12 @@ def test_only_a_verified_address_joins_an_account_and_only_for_one_person(portal
     assert "Your account is disabled" in come_in(portal).text
 
 
+def test_an_address_that_only_folds_into_a_colleagues_does_not_get_their_account(portal, provider):
+    portal.add_staff("kim", "admin")
+    provider.knows(email="\N{KELVIN SIGN}im@example.org")
+    assert "did not give a verified email address" in come_in(portal).text
+
+
 def test_nested_groups_that_only_userinfo_gives_are_read(portal, provider):
     configure(portal, PORTAL_OIDC_GROUPS_CLAIM="realm_access.roles")
     provider.rewrites["/userinfo"] = lambda claims: {**claims, "realm_access": {"roles": ["it"]}}
