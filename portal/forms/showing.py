@@ -40,10 +40,12 @@ def show_answers(
         rows = [show_answers(step, entry, language, only=only, scope=scope) for entry in values]
         return [ShownAnswer(step.name, step.title.render(language, scope), "", rows=[row for row in rows if row])]
     if isinstance(step.work, Document) and values:
-        return [ShownAnswer(step.name, values["title"], values["markdown"], is_markdown=True)]
+        words = values["markdown"] if only is None or "markdown" in only else ""
+        return [ShownAnswer(step.name, values["title"], words, is_markdown=True)]
     values = values or {}
-    scope = scope and scope.with_names({step.name: values})
     wanted = {name: value for name, value in values.items() if only is None or name in only}
+    # A label quotes no answer that `only` leaves out, unless the caller has named them all.
+    scope = scope and scope.with_names({step.name: dict(wanted), **scope.names})
     has_lapsed = "outcome" in wanted and values.keys() <= {"outcome", "item"}
     outcome, label = wanted.pop("outcome", None), Message("Decision").in_language(language)
     shown = _show_all(step.fields, wanted, language, scope)

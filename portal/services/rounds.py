@@ -11,7 +11,7 @@ def answers_to_read(assignment: Assignment, language: str) -> list[tuple[Step, l
     if not (token := assignment.token) or not (shown := assignment.shown_answers()):
         return []
     seen = _last_seen(assignment, token, {step.name: only for step, _, only in shown})
-    earlier, scope, read = assignment.answers.many(seen.values()), assignment.scope, []
+    earlier, scope, read = assignment.answers.many(seen.values()), assignment.shown_scope, []
     for step, values, only in shown:
         answers = show_answers(step, values, language, only=only, scope=scope)
         if step.name in seen:

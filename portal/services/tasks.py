@@ -21,6 +21,7 @@ from portal.store.records import StoredCase
 from portal.store.references import reference_from_number
 from portal.workflow.evaluation import Scope
 from portal.workflow.model import Step
+from portal.workflow.operations import ExpressionError
 from portal.workflow.values import Answers, File, Value
 
 START_TOKEN = 1
@@ -78,9 +79,22 @@ class Assignment:
             return Scope(today, names=names, option_label=workflow.option_label)
         return scope_of(workflow, self.case.for_engine(), self.token, self.answers.one, today)
 
-    @property
+    @cached_property
     def earlier_answers(self) -> Answers:
-        return earlier_answers(self.token, self.scope) if self.token else {}
+        earlier = earlier_answers(self.token, self.scope) if self.token else {}
+        return {} if earlier and self._follows_another_reviewer() else earlier
+
+    def _follows_another_reviewer(self) -> bool:
+        """The address may come from an answer, so the applicant could give their own and read the last opinion."""
+        case, token = self.case, self.token
+        if not case or not token or token.for_applicant or not token.recipients:
+            return False
+        visit = self.answers.one(token.sees[token.step]).token
+        return visit != START_TOKEN and not any(
+            before.for_applicant or set(token.recipients) <= set(before.recipients)
+            for before in cases.tokens_of_visits(case.id, [visit])
+            if before.item == token.item
+        )
 
     def shown_answers(self) -> list[tuple[Step, Value, set[str] | None]]:
         """What the step's `show` lets this person read: each step, its answers, and the fields named, if any."""
@@ -99,6 +113,24 @@ class Assignment:
             )
             for name, only in named.items()
         ]
+
+    @cached_property
+    def shown_scope(self) -> Scope:
+        """For the titles and labels of what is shown: written for another reader, they may quote what is not."""
+        shown = {step.name: _only(values, only) for step, values, only in self.shown_answers()}
+
+        def answers(step: str) -> Value:
+            if step not in shown:
+                raise ExpressionError(Message("A value is missing here."))
+            return shown[step]
+
+        return replace(self.scope, answers=answers)
+
+
+def _only(values: Value, names: set[str] | None) -> Value:
+    if isinstance(values, list):
+        return [_only(entry, names) for entry in values]
+    return {name: value for name, value in (values or {}).items() if names is None or name in names}
 
 
 @dataclass(frozen=True)

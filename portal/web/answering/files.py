@@ -8,7 +8,7 @@ from portal import current
 from portal.services import uploads
 from portal.services.tasks import Assignment
 from portal.web.downloads import download
-from portal.workflow.values import File, Value
+from portal.workflow.values import File
 
 
 def shown_file_url(file: File) -> str:
@@ -22,16 +22,10 @@ def own_file_url(file: File) -> str:
 
 def send_asked_file(assignment: Assignment) -> Response:
     key, visible = request.args["file"], [assignment.earlier_answers]
-    visible += [_named(values, only) for _, values, only in assignment.shown_answers()]
+    visible += [assignment.shown_scope.answers(step.name) for step, _, _ in assignment.shown_answers()]
     if "csrf_token" in session and hmac.compare_digest(request.args.get("proof", "").encode(), _proof(key).encode()):
         visible.append({"unsent": uploads.unsent_file(assignment.site, key)})
     return download(visible, key)
-
-
-def _named(values: Value, only: set[str] | None) -> Value:
-    if isinstance(values, list):
-        return [_named(entry, only) for entry in values]
-    return {name: value for name, value in (values or {}).items() if only is None or name in only}
 
 
 def _proof(key: str) -> str:

@@ -1,0 +1,59 @@
+"""Nothing of a case reaches a reviewer but what `show` names, and mail goes only where it is addressed."""
+
+from tests.support.driver import open_incidents
+from tests.web.answering.helpers import downloads, fetched, pdf
+
+BLIND = """
+start: who
+steps:
+  who: {form: [{name: name}], next: ask}
+  ask:
+    title: "Project of {{ who.name }}"
+    assign: {email: ada@example.org}
+    form:
+      - {name: town}
+      - {name: topic}
+      - {name: budget, label: "Budget of {{ who.name }} in {{ ask.town }} for {{ ask.topic }}"}
+    next: check
+  check: {assign: {email: bo@example.org}, show: [ask.topic, ask.budget], outcomes: [ok]}
+"""
+NAMED_REVIEWER = """
+start: ask
+applicant: ask.email
+steps:
+  ask: {assign: applicant, form: [{name: email, type: email}, {name: boss}], next: check}
+  check:
+    assign: {email: "{{ ask.boss }}"}
+    form: [{name: opinion}, {name: notes, type: file}]
+    outcomes: [ok, back]
+    next: [{to: ask, when: check.outcome == "back"}, {to: done, else: true}]
+  done: {status: Done}
+"""
+
+
+def test_the_labels_of_shown_answers_quote_only_what_is_shown(portal):
+    portal.publish(BLIND)
+    portal.start(name="Lovelace")
+    portal.answer("ada", None, town="Lyon", topic="looms", budget="900")
+    words = portal.task("bo").text
+    assert "for looms 900" in words and "Lovelace" not in words and "Lyon" not in words
+
+
+def test_a_reviewers_last_answer_comes_back_to_them_and_to_nobody_else(portal):
+    portal.publish(NAMED_REVIEWER)
+    portal.start(email="ada@example.org", boss="bo@example.org")
+    portal.answer("bo", "back", opinion="Between us", notes=pdf("notes"))
+    portal.answer("ada", None)
+    again = portal.task("bo")
+    assert (again.values["opinion"], downloads(again)) == ("Between us", ["notes"])
+    again.submit(outcome="back")
+    portal.answer("ada", None, boss="cy@example.org")
+    other = portal.task("cy")
+    assert (other.values["opinion"], downloads(other)) == ("", [])
+    assert fetched(other.fetch("?file=" + again.values["notes.kept"])) == 404
+
+
+def test_an_address_that_would_be_decoded_into_a_header_is_not_mailed(portal):
+    portal.publish(NAMED_REVIEWER)
+    portal.start(email="ada@example.org", boss="=?utf-8?q?x=0d=0abcc=3a_y?=@example.org")
+    assert not portal.mail(letter="task") and open_incidents(portal.case()) == ["check"]
