@@ -14,7 +14,7 @@ from portal.services.staff import Staff
 from portal.services.workflows import Published, Version
 from portal.store import designs as store
 from portal.store.database import atomically
-from portal.workflow.model import Step
+from portal.workflow.model import Child, Step, Workflow
 from portal.workflow.problems import InvalidWorkflow
 
 MIGRATED_AT_ONCE = 300
@@ -61,15 +61,18 @@ def migrate_some(site: Site, staff: Staff, key: str, renames: Mapping[str, str])
 
 def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) -> Version:
     """Publishes exactly the text that was looked at, over exactly the version that it was compared with."""
-    reading = drafts.unchanged_draft(site, staff, key, seen).reading
-    if not (workflow := reading.workflow):
-        raise InvalidWorkflow(reading.errors)
+    seen_draft = drafts.unchanged_draft(site, staff, key, seen)
+    if not (workflow := seen_draft.reading.workflow):
+        raise InvalidWorkflow(seen_draft.reading.errors)
+    _require_rights_on_cases(site, staff, workflow, seen_draft.live)
     if failed := [result.name for result in run_scenarios(workflow, site.calendar) if not result.passed]:
         raise Refusal(Message("Nothing was published: the scenario “%(name)s” fails.", name=failed[0]))
 
     def work() -> Version:
         version, is_new = workflows.publish(site, workflow, staff.acting())
-        if is_new and version.number != seen_version + 1:
+        # The rights were checked against the version that was live when the draft was read.
+        checked_version = seen_draft.live.version.number if seen_draft.live else 0
+        if is_new and not version.number - 1 == seen_version == checked_version:
             raise Stale(Message("Another version was published meanwhile. Look at the differences again."))
         if version.number == 1 and (held_on := staff.workflow_ids("design")):
             store.extend_design_right(staff.roles, held_on, version.workflow_id)
@@ -79,3 +82,21 @@ def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) ->
         return version
 
     return atomically(work)
+
+
+def _require_rights_on_cases(site: Site, staff: Staff, workflow: Workflow, live: Published | None) -> None:
+    """Designing alone must neither delete cases nor start another workflow's, whose form a parent bypasses."""
+    if live and workflow.retention and not staff.may("operate", live.id):
+        before = live.workflow.retention
+        if not before or workflow.retention.seconds < before.seconds:
+            raise Refusal(Message("A shorter retention deletes cases. Ask someone who manages them to publish this."))
+    ids = {each.workflow.key: each.id for each in workflows.all_published(site)}
+    for key in sorted(_children(workflow) - (_children(live.workflow) if live else set()) - {workflow.key}):
+        if not (staff.is_admin or (key in ids and (staff.may("design", ids[key]) or staff.may("operate", ids[key])))):
+            raise Refusal(
+                Message("You may not start cases of “%(key)s”. Ask an administrator to publish this.", key=key)
+            )
+
+
+def _children(workflow: Workflow) -> set[str]:
+    return {step.work.key for step in workflow.steps.values() if isinstance(step.work, Child)}

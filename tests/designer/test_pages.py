@@ -101,6 +101,21 @@ def test_a_designer_keeps_the_right_to_what_they_publish(clerk):
     assert clerk("/f/parking-permit").status == 200
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "right", "refusal"),
+    [
+        ("start:", "retention: 1d\nstart:", ("operate", "leave"), "deletes cases"),
+        ("{status: Accepted}", "{workflow: pay}", ("design", "pay"), "may not start cases of “pay”"),
+    ],
+)
+def test_designing_alone_neither_deletes_cases_nor_starts_another_workflows(portal, clerk, old, new, right, refusal):
+    portal.publish("start: ask\nsteps: {ask: {form: [{name: iban}]}}", "pay")
+    clerk("/source").press("Save", source=LEAVE.replace(old, new))
+    assert refusal in clerk("/publish").press("Publish version 2").text
+    portal.grant("clerk", *right)
+    assert "Version 2 is live" in clerk("/publish").press("Publish version 2").text
+
+
 @pytest.mark.parametrize("example", [file.stem for file in EXAMPLES.glob("*.yaml")])
 def test_an_example_is_copied_and_every_step_and_form_of_it_opens(admin, example):
     workflow = load_workflow((EXAMPLES / f"{example}.yaml").read_bytes())
