@@ -19,6 +19,7 @@ CELL_CHARACTERS = 32_767
 
 _EXACT_DIGITS = 15
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_CALL = re.compile(r"\w\(|\|")
 # Text that Excel would turn into a number or a date, and so change: 01000, 1/2, 1E5, a long account number.
 _CONVERTED = re.compile(r"(?!(0|[1-9][0-9]{0,10})$)[0-9][0-9 .,/:%eE-]*")
 
@@ -69,8 +70,10 @@ def _written(cell: Cell, point: str) -> str:
 
 
 def _csv_text(text: str) -> str:
-    # In the other language's Excel the other separator splits the cell, and what follows it must be text too.
-    text = re.sub("(?<=[;,])=", "'=", text)
+    # In the other language's Excel the other separator splits the cell, as does a line break, and what follows
+    # must be text too. A dash is left alone where nothing could be called, so that a list stays a list.
+    signs = "[-=+@]" if _CALL.search(text) else "="
+    text = re.sub(f'(?<=[;,\\r\\n])(?=[ \\t"]*{signs})', "'", text)
     if _FORMULA.match(text):
         return f"'{text}"
     return f"\t{text}" if _CONVERTED.fullmatch(text) else text
