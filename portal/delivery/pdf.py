@@ -4,7 +4,7 @@ import importlib.util
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 Node = str | dict[str, Any]
 
+MOST_LINES = 6_000
+_LINE_LENGTH = 60
 # Typst lets a word run off the page rather than break it.
 _LONG_WORD = re.compile(r"\S{40}(?=\S)")
 
@@ -52,13 +54,27 @@ def is_available() -> bool:
 def from_sections(sheet: Sheet, sections: Sequence[Section]) -> bytes:
     """The title, then each section as label and value lines. A section's heading may be empty."""
     blocks = [_node("heading", [sheet.title], level=1)]
-    for section in sections:
+    for section in _within_bounds(sections, sheet.language):
         if section.heading:
             blocks.append(_node("heading", [section.heading], level=2))
         cells = [cell for label, value in section.lines for cell in (_node("strong", [label]), _breakable(value))]
         if cells:
             blocks.append(_node("lines", cells))
     return _compile(sheet, blocks)
+
+
+def _within_bounds(sections: Sequence[Section], language: str) -> Iterator[Section]:
+    """Anyone can send a form of a million lines, which would take gigabytes to draw."""
+    room = MOST_LINES
+    for section in sections:
+        for place, (label, value) in enumerate(section.lines):
+            text = label + value
+            room -= 1 + text.count("\n") + len(text) // _LINE_LENGTH
+            if room < 0:
+                notice = Message("The rest is too long for this PDF. All of it can be read online.")
+                yield Section(section.heading, [*section.lines[:place], ("…", notice.in_language(language))])
+                return
+        yield section
 
 
 def from_markdown(sheet: Sheet, markdown: str) -> bytes:

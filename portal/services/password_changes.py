@@ -19,6 +19,8 @@ from portal.store.models.staff import UserRow
 
 INVITATION_LIFETIME = timedelta(days=7)
 RESET_LIFETIME = timedelta(hours=1)
+# Counted apart from other mail: whoever uses these up has had a working link sent to the address's owner.
+RESETS = rate_limits.Limit("resets", 5, RESET_LIFETIME)
 
 
 class LinkSpent(Stale):
@@ -29,7 +31,7 @@ class LinkSpent(Stale):
 def request_reset(site: Site, email: str) -> None:
     """Behaves alike, and writes to the log, whether or not the address has an account."""
     address = clean_address(email)
-    if not rate_limits.allows(site, rate_limits.MAILS, address):
+    if not rate_limits.allows(site, RESETS, address):
         return
 
     def work() -> None:

@@ -26,6 +26,7 @@ class Limit:
 # Per client. A lecture hall shares one address, and all of it may send a form within the same few minutes.
 STARTS = Limit("starts", 600, timedelta(minutes=10))
 SAVES = Limit("saves", 3000, timedelta(minutes=10))
+UPLOADED_KB = Limit("uploaded kilobytes", 5_000_000, timedelta(hours=1))
 MAIL_REQUESTS = Limit("mail requests", 300, timedelta(minutes=10))
 PDFS = Limit("pdfs", 300, timedelta(minutes=10))
 # Per address, so that nobody can use Portal to fill someone else's mailbox.
@@ -40,17 +41,17 @@ class TooManyRequests(Refusal):
         self.retry_after = retry_after
 
 
-def allows(site: Site, limit: Limit, subject: str) -> bool:
-    """Count one use by this client or address, unless it has none left."""
+def allows(site: Site, limit: Limit, subject: str, amount: int = 1) -> bool:
+    """Count a use by this client or address, unless it has none left."""
     if not current.settings().rate_limits:
         return True
     digest, now = _digest(site, limit, subject), current.now()
-    return atomically(lambda: counters.count_one(digest, limit.times, now, now + limit.period))
+    return atomically(lambda: counters.count(digest, amount, limit.times, now, now + limit.period))
 
 
-def spend(site: Site, limit: Limit, subject: str) -> None:
+def spend(site: Site, limit: Limit, subject: str, amount: int = 1) -> None:
     """As `allows`, but raises TooManyRequests."""
-    if not allows(site, limit, subject):
+    if not allows(site, limit, subject, amount):
         now = current.now()
         wait = (counters.end_of_period(_digest(site, limit, subject)) or now) - now
         raise TooManyRequests(max(1, math.ceil(wait.total_seconds())))

@@ -9,7 +9,7 @@ from portal.store.database import execute, insert_unless_present, table
 from portal.store.models.counters import CounterRow
 
 
-def count_one(digest: str, most: int, now: datetime, period_end: datetime) -> bool:
+def count(digest: str, amount: int, most: int, now: datetime, period_end: datetime) -> bool:
     """False, with nothing counted, if the counter has reached `most` in its present period."""
     has_ended = CounterRow.ends_at <= now
     counting = (
@@ -17,7 +17,7 @@ def count_one(digest: str, most: int, now: datetime, period_end: datetime) -> bo
         .where(CounterRow.digest == digest, or_(has_ended, CounterRow.used < most))
         # MariaDB assigns from left to right, so `ends_at` must change last.
         .ordered_values(
-            ("used", case((has_ended, 1), else_=CounterRow.used + 1)),
+            ("used", case((has_ended, amount), else_=CounterRow.used + amount)),
             ("ends_at", case((has_ended, literal(period_end, Moment)), else_=CounterRow.ends_at)),
         )
     )

@@ -31,9 +31,9 @@ def client() -> str:
     return str(address)
 
 
-def limit_client(limit: rate_limits.Limit) -> None:
+def limit_client(limit: rate_limits.Limit, amount: int = 1) -> None:
     """Raises TooManyRequests."""
-    rate_limits.spend(current_site(), limit, client())
+    rate_limits.spend(current_site(), limit, client(), amount)
 
 
 def is_robot() -> bool:

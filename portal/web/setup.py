@@ -89,6 +89,6 @@ def _refuse_unstorable_address() -> None:
 def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
-    if request.is_secure:
+    if request.is_secure or current.settings().base_url.startswith("https"):
         response.headers.setdefault("Strict-Transport-Security", "max-age=31536000")
     return response

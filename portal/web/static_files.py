@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import posixpath
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,8 @@ def _compress(response: Response) -> Response:
 
 
 def _packed(name: str) -> tuple[str, bytes]:
-    return _pack(STATIC / name, (STATIC / name).stat().st_mtime)
+    file = STATIC / posixpath.normpath(name)  # as Flask reads it
+    return _pack(file, file.stat().st_mtime)
 
 
 @lru_cache(maxsize=64)

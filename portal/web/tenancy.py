@@ -24,7 +24,8 @@ class _CookiePerTenant(SecureCookieSessionInterface):
         slug = request.environ.get(_SLUG_KEY)
         # A browser takes a "__Host-" cookie from this very host alone, so a sibling domain cannot plant one.
         # It refuses one that is limited to a path.
-        prefix = "__Host-" if self.get_cookie_secure(app) and self.get_cookie_path(app) == "/" else ""
+        strictest = "__Host-" if self.get_cookie_path(app) == "/" else "__Secure-"
+        prefix = strictest if self.get_cookie_secure(app) else ""
         return prefix + super().get_cookie_name(app) + (f"-{slug}" if slug else "")
 
 

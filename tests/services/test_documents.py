@@ -69,3 +69,10 @@ def test_a_character_that_no_font_has_does_not_stop_a_document(portal):
     apply(portal, street="Mill \U00013000 \U0010fffd Lane")
     portal.answer("bo")
     assert "Lane" in pdf_text(portal.mail("ada", "notice")[0].mail.attachments[0].content)
+
+
+def test_a_pdf_of_endless_answers_stops_and_says_so(portal):
+    lines = [("Name", "Ada"), ("Story", "word\n" * pdf.MOST_LINES)]
+    with portal.context():
+        words = pdf_text(pdf.from_sections(pdf.Sheet("Receipt", "en"), [pdf.Section("", lines)]))
+    assert "Ada" in words and "too long for this PDF" in words and "word" not in words

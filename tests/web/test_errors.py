@@ -68,3 +68,13 @@ def test_a_mistyped_address_does_not_reveal_an_unlisted_form(portal):
     portal.publish(f"    listed: false{PERMIT}", "invited")
     page = portal.open("/f/invitee")
     assert page.status == 404 and "invited" not in page.text
+
+
+def test_a_roundabout_address_of_a_stylesheet_is_no_server_error(client):
+    with client.get("/static/nowhere/../portal.css") as response:
+        assert response.status_code == 200
+
+
+@pytest.mark.parametrize("more_settings", [{"PORTAL_BASE_URL": "https://localhost"}])
+def test_https_is_insisted_on_even_if_the_proxy_does_not_say_that_it_is_used(client):
+    assert "max-age" in client.get("/healthz").headers["Strict-Transport-Security"]

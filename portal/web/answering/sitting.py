@@ -15,7 +15,7 @@ from portal.forms.building import StepForm, build_form
 from portal.forms.paging import Pages
 from portal.forms.questions.base import Typed, value_of
 from portal.services import drafts, uploads
-from portal.services.rate_limits import SAVES
+from portal.services.rate_limits import SAVES, UPLOADED_KB
 from portal.services.tasks import Assignment
 from portal.store.drafts import Draft
 from portal.web.abuse import limit_client
@@ -99,6 +99,7 @@ class Sitting:
 
     def _keep(self, content: IO[bytes], name: str, size: int) -> File:
         limit_client(SAVES)
+        limit_client(UPLOADED_KB, size // 1000 + 1)
         return uploads.keep(self.assignment.site, self.owner, content, name, size)
 
 

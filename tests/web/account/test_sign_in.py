@@ -82,7 +82,7 @@ def test_an_account_with_no_role_is_an_applicant_whom_a_form_knows(portal):
 
 @pytest.mark.parametrize(
     ("base_url", "name", "path"),
-    [("https://localhost", "__Host-portal", "/"), ("https://localhost/in", "portal", "/in")],
+    [("https://localhost", "__Host-portal", "/"), ("https://localhost/in", "__Secure-portal", "/in")],
 )
 def test_over_https_the_cookie_is_bound_to_the_host_where_browsers_allow_it(client, base_url, name, path):
     cookie = client.get(f"{base_url}/sign-in").headers["Set-Cookie"]

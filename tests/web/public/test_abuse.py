@@ -5,8 +5,10 @@ import pytest
 from portal.services import rate_limits
 from portal.services.letters import cases as letters
 from portal.web.abuse import client
+from portal.web.answering import sitting
 from portal.web.public import fresh_links
 from tests.support.permits import apply
+from tests.web.answering.helpers import pdf, stored_files
 
 LIMITED = {"PORTAL_RATE_LIMITS": "on"}
 
@@ -67,3 +69,19 @@ def test_receipts_to_one_address_are_capped_and_every_case_is_kept(portal, monke
     for _ in range(3):
         apply(portal)
     assert (len(portal.mail("ada")), len(portal.cases())) == (2, 3)
+
+
+def test_using_up_an_addresss_mails_does_not_stop_its_password_reset(portal):
+    portal.add_staff("ada", "clerk")
+    page = portal.open("/find")
+    assert [ask(page, "ada@example.org").status_code for _ in range(6)][-1] == 429
+    portal.open("/sign-in/forgotten").submit(email="ada@example.org")
+    assert portal.mail("ada", "password_reset")
+
+
+def test_one_client_cannot_fill_the_disk_and_keeps_what_it_typed(portal, monkeypatch):
+    monkeypatch.setattr(sitting, "UPLOADED_KB", replace(rate_limits.UPLOADED_KB, times=5))
+    portal.publish("start: ask\nsteps: {ask: {form: [{name: story}, {name: proof, type: file}]}}")
+    pages = [portal.open("/f/test").post(story="Mine", proof=pdf("x" * 2500)) for _ in range(3)]
+    assert [page.status for page in pages] == [303, 303, 429] and pages[-1].values["story"] == "Mine"
+    assert len(stored_files(portal)) == 2
