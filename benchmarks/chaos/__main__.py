@@ -16,13 +16,14 @@ SHOWN_FLAWS = 20
 @click.argument("databases", nargs=-1, type=click.Choice(DATABASES))
 @click.option("--cases", default=3400, type=click.IntRange(1), help="At least this many on each database.")
 @click.option("--faults", default=35, type=click.IntRange(0), help="On each database.")
+@click.option("--users", default=16, type=click.IntRange(1), help="How many start cases at once.")
 @click.option("--seconds", default=1200, type=click.IntRange(1), help="Then the load ends, whatever its count.")
 @click.option("--seed", default=1)
-def main(databases, cases, faults, seconds, seed):
+def main(databases, cases, faults, users, seconds, seed):
     """Kill Portal's processes, database and mail server under load. Exits 1 if a promise was broken."""
     # So that the servers are stopped too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    trials = [Trial(database, cases, faults, seed=seed, load_seconds=seconds) for database in databases or DATABASES]
+    trials = [Trial(database, cases, faults, users, seed, load_seconds=seconds) for database in databases or DATABASES]
     for trial in trials:
         folder, began = Path(tempfile.mkdtemp(prefix="portal-chaos-")), time.monotonic()
         click.echo(f"{trial.database}, seed {seed}. Its logs are in {folder}, and are kept if it fails.")
