@@ -9,11 +9,11 @@ applicant: request.email
 withdrawable: true
 steps:
   request:
-    title: {en: Your request, fr: Votre demande}
+    title: {en: Request, fr: Demande}
     show: [manager.comment]
     form:
-      - {name: email, type: email, autocomplete: email, label: {en: Your email, fr: Votre courriel}}
-      - {name: manager, type: email, label: {en: Your manager’s email, fr: Courriel de votre responsable}}
+      - {name: email, type: email, autocomplete: email, label: {en: Applicant’s email, fr: Courriel du demandeur}}
+      - {name: manager, type: email, label: {en: Manager’s email, fr: Courriel du responsable}}
       - {name: destination, label: {en: Destination, fr: Destination}}
       - {name: amount, type: decimal, min: 0, label: {en: Estimated cost in euros, fr: Coût estimé en euros}}
     next:

@@ -64,6 +64,9 @@ def parse_expression(source: str, line: int = 1) -> Expression:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(disguised, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if days := re.search(r"[-+] *(\d+) *(d|days?)\b", source):
+            advice = Message("To add or take away days, write the number alone: %(days)s.", days=days[1][:20])
+            raise invalid(line, advice) from None
         advice = Message(
             "The expression “%(source)s” cannot be read. Compare with ==, and put text in straight quotes.",
             source=source[:200],

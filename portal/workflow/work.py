@@ -25,7 +25,14 @@ def read_assign(node: Node) -> model.Assign:
     keys = node.keys(("email", "role"))
     if len(keys.given) != 1:
         raise node.error(Message("Write applicant, {email: ADDRESS} or {role: NAME} here."))
-    return model.Assign(role=keys["role"].word()) if "role" in keys else model.Assign(keys.each("email", read_text))
+    return model.Assign(role=keys["role"].word()) if "role" in keys else model.Assign(keys.each("email", _read_address))
+
+
+def _read_address(node: Node) -> Text:
+    if not node.is_mapping and re.fullmatch(r"item|\w+(\.\w+)+", node.string()):
+        advice = Message('To take the address from an answer, write "{{ %(path)s }}".', path=node.string()[:80])
+        raise node.error(advice)
+    return read_text(node)
 
 
 def read_when(keys: Keys) -> model.When:
@@ -98,7 +105,7 @@ def _read_child(keys: Keys) -> model.Child:
 def _read_notify(step: Keys) -> model.Notify:
     keys = step["notify"].keys(("to", "subject", "body", "attach"))
     to = tuple(
-        read_assign(entry) if entry.is_mapping or entry.value == "applicant" else model.Assign((read_text(entry),))
+        read_assign(entry) if entry.is_mapping or entry.value == "applicant" else model.Assign((_read_address(entry),))
         for entry in keys["to"].listed()
     )
     return model.Notify(to, read_text(keys["subject"]), read_text(keys["body"]), keys.each("attach", _read_shown))
