@@ -63,7 +63,7 @@ def _page(status: int, reason: Message | None = None) -> Response:
         current_site()
         is_staff = status < 500 and bool((member := current_staff()) and member.roles)
     except (SQLAlchemyError, Refusal):
-        g.site, is_staff = g.get("site") or _stand_in_site(), False
+        g.site, is_staff = g.get("site") or _fallback_site(), False
     if status == 503 and interrupted.is_answering():
         response = make_response(interrupted.outage_page())
     else:
@@ -75,7 +75,7 @@ def _page(status: int, reason: Message | None = None) -> Response:
     return response
 
 
-def _stand_in_site() -> Site:
+def _fallback_site() -> Site:
     settings = current.settings()
     unnamed = Site(0, "", "Portal", None, settings.language, Calendar(settings.time_zone), {}, settings.base_url)
     return next((site for site in last_known_sites().values() if site.is_default), unnamed)

@@ -12,13 +12,13 @@ from portal.i18n import Message
 from portal.services import inbox
 from portal.services.tasks import Submitted
 from portal.store.inbox import Place
-from portal.web import access, interrupted
-from portal.web.account.entries import number_or_none
+from portal.web import access, interrupted, parameters
 from portal.web.answering import answer
-from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.posted import read_posted
+from portal.web.replies import done
 from portal.web.session import signed_in
+from portal.web.templating import message
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("inbox", __name__, url_prefix="/inbox")
@@ -43,7 +43,7 @@ def _read(spelt: str) -> Place | None:
         moment = _EPOCH + int(due) * _TICK if due else None
     except (ValueError, OverflowError):
         return None
-    return Place(moment, number_or_none(case_id) or 0, number_or_none(number) or 0)
+    return Place(moment, parameters.as_number(case_id) or 0, parameters.as_number(number) or 0)
 
 
 @blueprint.get("")
@@ -84,18 +84,15 @@ def _back_to_inbox(submitted: Submitted) -> str:
 @blueprint.post("/<reference>/<int:number>/holder")
 @access.staff
 def give(reference: str, number: int) -> ResponseReturnValue:
-    seen_with, to = number_or_none(request.form.get("seen_with")), number_or_none(request.form.get("to"))
+    seen_with, to = parameters.number("seen_with"), parameters.number("to")
     try:
         taker = inbox.give(_desk(), reference, number, seen_with=seen_with, to=to)
     except NotFound:
         raise
     except Refusal as refusal:
-        flash(refusal.message.in_language(current_language()), "error")
-        return redirect(url_for(".index"), 303)
+        return done(message(refusal.message), url_for(".index"), "error")
     if taker:
-        flash(gettext("The task is now with %(name)s.", name=taker.label), "success")
-    elif to:
+        return done(gettext("The task is now with %(name)s.", name=taker.label), url_for(".index"))
+    if to:
         return redirect(url_for(".task", reference=reference, number=number), 303)
-    else:
-        flash(gettext("The task is available to your colleagues again."), "success")
-    return redirect(url_for(".index"), 303)
+    return done(gettext("The task is available to your colleagues again."), url_for(".index"))

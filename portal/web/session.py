@@ -25,6 +25,11 @@ def signed_in() -> Staff:
     return staff
 
 
+def signed_in_address() -> str | None:
+    """For the trail, which names whoever uses a link while they are signed in."""
+    return staff.email if (staff := current_staff()) else None
+
+
 def own_account() -> UserRow:
     return account(current_site(), signed_in().id)
 

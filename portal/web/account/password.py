@@ -1,6 +1,6 @@
 """Choosing a password through a mailed link: an invitation, or a reset."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -11,8 +11,8 @@ from portal.services.actors import Actor
 from portal.services.case_links import read_link
 from portal.services.rate_limits import MAIL_REQUESTS
 from portal.web import abuse, access
-from portal.web.account.entries import refused
-from portal.web.session import current_staff
+from portal.web.replies import done, refused
+from portal.web.session import signed_in_address
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("password", __name__)
@@ -28,24 +28,25 @@ def forgotten() -> ResponseReturnValue:
         password_changes.request_reset(current_site(), request.form.get("email", ""))
     except Refusal as refusal:
         return refused("account/forgotten.html", refusal)
-    flash(gettext("If this address has an account, a link is on its way. It works for one hour."), "success")
-    return redirect(url_for("account.sign_in"), 303)
+    return done(
+        gettext("If this address has an account, a link is on its way. It works for one hour."),
+        url_for("account.sign_in"),
+    )
 
 
 @blueprint.route("/p/<link>", methods=["GET", "POST"])
 @access.link_holder
 def choose(link: str) -> ResponseReturnValue:
-    site, member = current_site(), current_staff()
+    site = current_site()
     try:
         user = password_changes.holder_of(site, read_link(site, Purpose.PASSWORD, link))
         if request.method != "POST":
             return render_template("account/choose_password.html", user=user)
-        actor = Actor("link", member.email if member else user.email)
+        actor = Actor("link", signed_in_address() or user.email)
         password_changes.set_password(site, user, request.form.get("password", ""), actor)
     except password_changes.LinkSpent:
         return render_template("account/link_spent.html"), 410
     except WrongEntry as refusal:
         return refused("account/choose_password.html", refusal, user=user)
     # The link opens no session: a mailbox alone must not get past the second factor.
-    flash(gettext("Your password is saved. You can now sign in."), "success")
-    return redirect(url_for("account.sign_in"), 303)
+    return done(gettext("Your password is saved. You can now sign in."), url_for("account.sign_in"))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 from werkzeug import Response
@@ -11,7 +11,8 @@ from portal.errors import Refusal
 from portal.services import password_changes, preferences, second_factor, sessions
 from portal.services.sign_in import confirm_password
 from portal.web import access
-from portal.web.account.entries import read_absence, refused
+from portal.web.account.absence import read_absence
+from portal.web.replies import done, refused
 from portal.web.session import own_account, session_secret, signed_in
 from portal.web.tenancy import current_site
 
@@ -31,8 +32,7 @@ def _overview() -> dict[str, Any]:
 
 
 def _done(words: str) -> Response:
-    flash(words, "success")
-    return redirect(url_for(".index"), 303)
+    return done(words, url_for(".index"))
 
 
 @blueprint.route("", methods=["GET", "POST"])

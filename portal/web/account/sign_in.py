@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict
 from datetime import timedelta
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 from werkzeug import Response
@@ -14,8 +14,8 @@ from portal.services import sign_in as proofs
 from portal.services import single_sign_on
 from portal.services.rate_limits import Limit
 from portal.web import abuse, access
-from portal.web.account.entries import refused
 from portal.web.menu import staff_menu
+from portal.web.replies import done, refused
 from portal.web.session import current_staff, enter_session, leave_session
 from portal.web.tenancy import current_site
 
@@ -114,5 +114,4 @@ def from_provider() -> ResponseReturnValue:
 @access.anyone
 def sign_out() -> Response:
     leave_session()
-    flash(gettext("You have signed out."), "success")
-    return redirect(url_for(".sign_in"), 303)
+    return done(gettext("You have signed out."), url_for(".sign_in"))

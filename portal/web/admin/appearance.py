@@ -1,6 +1,6 @@
 """The admin's page for the site's name, logo, colour, contact and legal notices."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -10,6 +10,7 @@ from portal.services.branding import LOGO_BYTES, Branding, image_type, save_bran
 from portal.services.colours import read_colour
 from portal.web import access
 from portal.web.menu import add_to_menu
+from portal.web.replies import done
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
@@ -39,8 +40,7 @@ def edit() -> ResponseReturnValue:
     )
     branding = Branding(read_colour(typed["colour"]) or "", typed["contact"], privacy, accessibility)
     save_branding(current_site(), typed["name"], branding, logo, signed_in().acting())
-    flash(gettext("The site’s appearance is saved."), "success")
-    return redirect(url_for(".edit"), 303)
+    return done(gettext("The site’s appearance is saved."), url_for(".edit"))
 
 
 def _notice_fields() -> list[str]:

@@ -2,8 +2,9 @@
 
 from itertools import islice
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from flask_babel import gettext
 
 from portal.analysis.diagram.captions import duration_caption
 from portal.errors import Refusal, Stale, WrongEntry
@@ -13,9 +14,10 @@ from portal.services.cases import find_case
 from portal.services.workflows import all_published
 from portal.web import access
 from portal.web.admin.exports import sent
-from portal.web.language import current_language
 from portal.web.menu import add_to_menu
+from portal.web.replies import done
 from portal.web.session import signed_in
+from portal.web.templating import message
 from portal.web.tenancy import current_site
 
 MOST_LISTED = 100
@@ -54,8 +56,7 @@ def erase() -> ResponseReturnValue:
     erased = personal_data.erase_person(
         site, personal_data.person_at(site, request.form["email"]), signed_in().acting()
     )
-    flash(erased.summary.in_language(current_language()), "warning" if erased.kept else "success")
-    return redirect(url_for(".index"), 303)
+    return done(message(erased.summary), url_for(".index"), "warning" if erased.kept else "success")
 
 
 def _person_page(refusal: WrongEntry | None = None) -> tuple[str, int]:
@@ -85,11 +86,9 @@ def hold() -> ResponseReturnValue:
     site, is_held = current_site(), request.form["held"] == "yes"
     case = find_case(site, request.form["reference"])
     access.require("operate", case.workflow_id)
+    back = url_for("cases.show", reference=case.reference)
     try:
         retention.set_hold(site, case.id, is_held, signed_in().acting())
     except Stale as stale:
-        flash(stale.message.in_language(current_language()), "error")
-    else:
-        done = Message("The case is under a legal hold.") if is_held else Message("The legal hold is lifted.")
-        flash(done.in_language(current_language()), "success")
-    return redirect(url_for("cases.show", reference=case.reference), 303)
+        return done(message(stale.message), back, "error")
+    return done(gettext("The case is under a legal hold.") if is_held else gettext("The legal hold is lifted."), back)

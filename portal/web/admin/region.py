@@ -1,6 +1,6 @@
 """A tenant's language, time zone and public holidays."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -9,8 +9,8 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services import tenants
 from portal.web import access
-from portal.web.account.entries import refused
 from portal.web.menu import add_to_menu
+from portal.web.replies import done, refused
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
@@ -35,5 +35,4 @@ def index() -> ResponseReturnValue:
         tenants.change_tenant(site, {name: request.form.get(name, "") for name in chosen}, signed_in().acting())
     except Refusal as refusal:
         return refused("people/region.html", refusal, **context)
-    flash(gettext("Your choices are saved."), "success")
-    return redirect(url_for(".index"), 303)
+    return done(gettext("Your choices are saved."), url_for(".index"))

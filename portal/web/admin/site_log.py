@@ -6,6 +6,7 @@ from portal.i18n import Message
 from portal.services import audit
 from portal.web import access
 from portal.web.menu import add_to_menu
+from portal.web.parameters import cursor
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("site_log", __name__, url_prefix="/admin/log")
@@ -70,8 +71,8 @@ DETAILS = {
 @access.admin
 def index() -> str:
     site, asked = current_site(), request.args
-    chosen, before = asked["type"] if asked.get("type") in EVENTS else None, asked.get("before", 0, type=int)
-    events, older = audit.log_page(site, before if 0 < before < 2**62 else None, chosen)
+    chosen = asked["type"] if asked.get("type") in EVENTS else None
+    events, older = audit.log_page(site, cursor(), chosen)
     # Verifying reads the whole log, so it waits to be asked for.
     verdict = {"is_verified": True, "flaw": audit.verify_log(site)} if "verify" in asked else {}
     return render_template(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 from werkzeug import Response
@@ -12,8 +12,9 @@ from portal.i18n import Message
 from portal.services import accounts, preferences, rights, second_factor
 from portal.services.staff import AddressTaken, account, account_of
 from portal.web import access
-from portal.web.account.entries import read_absence, refused
+from portal.web.account.absence import read_absence
 from portal.web.menu import add_to_menu
+from portal.web.replies import done, refused
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
@@ -39,8 +40,7 @@ def _member(user_id: int) -> dict[str, Any]:
 
 
 def _back_to(user_id: int, words: str) -> Response:
-    flash(words, "success")
-    return redirect(url_for(".member", user_id=user_id), 303)
+    return done(words, url_for(".member", user_id=user_id))
 
 
 @blueprint.get("")
@@ -62,8 +62,8 @@ def invite() -> ResponseReturnValue:
         )
     except AddressTaken:
         # This is also the way to an applicant's account, which the list leaves out.
-        flash(gettext("This address already has an account. You can change its roles here."), "warning")
-        return redirect(url_for(".member", user_id=account_of(site, typed["email"]).id), 303)
+        taken = gettext("This address already has an account. You can change its roles here.")
+        return done(taken, url_for(".member", user_id=account_of(site, typed["email"]).id), "warning")
     except Refusal as refusal:
         return refused("people/invite.html", refusal, roles=rights.known_roles(site))
     return _back_to(user_id, gettext("The invitation is on its way."))
@@ -121,5 +121,4 @@ def grants(key: str) -> ResponseReturnValue:
         rights.set_grants(site, key, typed, request.form.get("seen", ""), signed_in().acting())
     except Refusal as refusal:
         return refused("people/grants.html", refusal, **context)
-    flash(gettext("The rights are saved."), "success")
-    return redirect(url_for(".roles"), 303)
+    return done(gettext("The rights are saved."), url_for(".roles"))

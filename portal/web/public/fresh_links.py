@@ -13,7 +13,7 @@ from portal.web import access
 from portal.web.abuse import is_robot, limit_client
 from portal.web.language import current_language
 from portal.web.public.status import overview_of
-from portal.web.session import current_staff
+from portal.web.session import signed_in_address
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("fresh_links", __name__)
@@ -40,8 +40,8 @@ def find() -> ResponseReturnValue:
 @blueprint.post("/t/<link>/renew")
 @access.link_holder
 def renew_task(link: str) -> ResponseReturnValue:
-    site, staff = current_site(), current_staff()
-    assignment = tasks.open_link(site, read_link(site, Purpose.TASK, link), staff.email if staff else None)
+    site = current_site()
+    assignment = tasks.open_link(site, read_link(site, Purpose.TASK, link), signed_in_address())
     fresh_links.renew_task_link(assignment, current_language())
     return redirect(url_for(".sent"), 303)
 

@@ -17,7 +17,7 @@ from portal.web.abuse import limit_client
 from portal.web.documents import send_attachment, send_document
 from portal.web.downloads import download
 from portal.web.language import current_language
-from portal.web.session import current_staff
+from portal.web.session import signed_in_address
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("status", __name__)
@@ -72,8 +72,8 @@ def document(link: str, number: int) -> Response:
 @access.link_holder
 def withdraw(link: str) -> ResponseReturnValue:
     if request.method == "POST":
-        site, staff = current_site(), current_staff()
-        status.withdraw(site, read_link(site, Purpose.STATUS, link), current_language(), staff.email if staff else None)
+        site = current_site()
+        status.withdraw(site, read_link(site, Purpose.STATUS, link), current_language(), signed_in_address())
     elif (overview := overview_of(link)).can_be_withdrawn:
         return render_template("public/withdraw.html", overview=overview, link=link)
     return redirect(url_for(".show", link=link), 303)

@@ -11,7 +11,7 @@ from portal.services.workflows import version_by_id
 from portal.store.drafts import Draft
 from portal.web import access
 from portal.web.answering import answer
-from portal.web.session import current_staff
+from portal.web.session import current_staff, signed_in_address
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("tasks", __name__)
@@ -51,8 +51,8 @@ def _start(key: str, saved: Draft | None = None) -> ResponseReturnValue:
 @access.link_holder
 @access.checks_csrf_itself
 def task(link: str) -> ResponseReturnValue:
-    site, staff = current_site(), current_staff()
-    assignment = tasks.open_link(site, read_link(site, Purpose.TASK, link), staff.email if staff else None)
+    site = current_site()
+    assignment = tasks.open_link(site, read_link(site, Purpose.TASK, link), signed_in_address())
     if request.method != "POST" and (later := tasks.later_round(assignment)):
         return redirect(url_for(".task", link=site.mint(later), lang=request.args.get("lang")))
     return answer(assignment)

@@ -1,0 +1,32 @@
+"""Reads the plain inputs of staff pages. A number or a day that cannot be read counts as not given."""
+
+import re
+from contextlib import suppress
+from datetime import date
+
+from flask import request
+
+
+def typed(name: str) -> str:
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def number(name: str) -> int | None:
+    return as_number(request.values.get(name, ""))
+
+
+def as_number(text: str) -> int | None:
+    """Only one that every database can hold."""
+    return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
+
+
+def cursor() -> int | None:
+    """Where a list that is newest first goes on from."""
+    return number("before")
+
+
+def day(name: str) -> date | None:
+    with suppress(ValueError):
+        if 1900 < (found := date.fromisoformat(request.values.get(name, "").strip())).year < 9000:
+            return found
+    return None
