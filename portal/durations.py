@@ -54,6 +54,10 @@ class Calendar:
     def moment(self, day: date, at: time = time.min) -> datetime:
         return datetime.combine(day, at, self.zone).astimezone(UTC)
 
+    def placed(self, written: datetime) -> datetime:
+        """A moment that was written without a zone is in the site's."""
+        return written.replace(tzinfo=written.tzinfo or self.zone)
+
     def after(self, start: datetime, duration: Duration) -> datetime:
         """Days are counted on the wall clock, so that 09:00 stays 09:00 across a clock change."""
         if duration.unit in ("s", "m", "h"):

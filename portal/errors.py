@@ -29,3 +29,7 @@ class WrongEntry(Refusal):
     def __init__(self, field: str, message: Message) -> None:
         super().__init__(message)
         self.field = field
+
+
+def needs_extra(name: str) -> Message:
+    return Message("This needs an extra: install “portal[%(extra)s]”.", extra=name)

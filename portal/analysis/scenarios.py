@@ -50,7 +50,7 @@ def set_up(workflow: Workflow, keys: Keys, site: Calendar) -> MemoryCase:
     time_zone = keys.optional("time_zone", _read_time_zone) or site.time_zone
     calendar = Calendar(time_zone, keys.optional("holidays", _read_country) or site.country)
     if now := keys.optional("now", read_moment):
-        now = now.replace(tzinfo=now.tzinfo or calendar.zone).astimezone(UTC)
+        now = calendar.placed(now).astimezone(UTC)
     return new_case(workflow, calendar, now)
 
 

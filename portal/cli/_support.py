@@ -1,7 +1,8 @@
 """What the commands share."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +35,17 @@ def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
             return file.read(limit + 1)
     except OSError as error:
         raise Refusal(Message("%(file)s cannot be read: %(error)s.", file=path, error=error.strerror)) from None
+
+
+def refuse_terminal(file_name: str) -> None:
+    """Before a command writes a binary file to standard output."""
+    if sys.stdout.isatty():
+        raise Refusal(Message("A terminal cannot show this file. Add “> %(file)s” to the command.", file=file_name))
+
+
+def write_out(chunks: Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines(chunks)
+    sys.stdout.buffer.flush()
 
 
 @contextmanager

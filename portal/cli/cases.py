@@ -11,11 +11,10 @@ from portal.engine.state import CaseState
 from portal.i18n import Message
 from portal.services import cases
 from portal.services.actors import Actor
-from portal.services.case_objects import case_object, case_summary
+from portal.services.case_objects import case_summary, read_case_object
 from portal.services.commands import Performed, perform
 from portal.services.workflows import published
-from portal.store.history import history
-from portal.workflow.values import storable
+from portal.workflow.values import printable, storable
 
 
 @click.group()
@@ -52,7 +51,7 @@ def list_cases(key: str | None, state: str | None, tenant: str) -> None:
         workflow_id = published(site, key).id if key else None
         for batch in cases.batches_of_cases(tenant_id=site.id, workflow_id=workflow_id, state=state):
             for summary in (case_summary(site, case) for case in batch):
-                click.echo("\t".join(_printable(summary[name] or "") for name in columns))
+                click.echo("\t".join(printable(str(summary[name] or "")) for name in columns))
 
 
 @command.command()
@@ -62,7 +61,7 @@ def list_cases(key: str | None, state: str | None, tenant: str) -> None:
 def show(reference: str, as_json: bool, tenant: str) -> None:
     """A case's state, answers, tokens, incidents and events."""
     with site_named(tenant) as site:
-        case = case_object(site, history(cases.find_case(site, reference)))
+        case = read_case_object(site, cases.find_case(site, reference))
     click.echo(json.dumps(case, ensure_ascii=False) if as_json else _outline(case))
 
 
@@ -70,10 +69,6 @@ def _outline(case: dict[str, Any]) -> str:
     import yaml
 
     return yaml.safe_dump(case, allow_unicode=True, sort_keys=False, default_flow_style=None, width=120).rstrip()
-
-
-def _printable(value: object) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))
 
 
 @command.command()

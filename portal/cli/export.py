@@ -2,9 +2,8 @@ import sys
 
 import click
 
-from portal.cli._support import site_named, tenant_option
-from portal.errors import Refusal
-from portal.i18n import Message, languages
+from portal.cli._support import refuse_terminal, site_named, tenant_option, write_out
+from portal.i18n import languages
 
 
 @click.command()
@@ -20,14 +19,12 @@ def command(key: str, file_format: str, language: str | None, tenant: str) -> No
     from portal.services.exports import count_cases, export_cases
     from portal.services.workflows import published
 
-    if file_format == "xlsx" and sys.stdout.isatty():
-        file = f"{key}.xlsx"
-        raise Refusal(Message("A terminal cannot show this file. Add “> %(file)s” to the command.", file=file))
+    if file_format == "xlsx":
+        refuse_terminal(f"{key}.xlsx")
     is_watched = sys.stderr.isatty() and not sys.stdout.isatty()
     with site_named(tenant) as site:
         form = published(site, key)
         total = count_cases(form) if is_watched else 0
         with click.progressbar(length=total, label=key, file=sys.stderr, hidden=not is_watched, show_pos=True) as bar:
             download = export_cases(site, form, file_format, language or site.language, COMMAND_LINE, bar.update)
-            sys.stdout.buffer.writelines(download.chunks)
-            sys.stdout.buffer.flush()
+            write_out(download.chunks)

@@ -1,9 +1,6 @@
-import sys
-
 import click
 
-from portal.cli._support import say, site_named, tenant_option
-from portal.errors import Refusal
+from portal.cli._support import refuse_terminal, say, site_named, tenant_option, write_out
 from portal.i18n import Message
 from portal.workflow.values import storable
 
@@ -72,11 +69,9 @@ def export(email: str, tenant: str) -> None:
     from portal.services.actors import COMMAND_LINE
     from portal.services.personal_data import export_person, person_at
 
-    if sys.stdout.isatty():
-        raise Refusal(Message("A terminal cannot show this file. Add “> %(file)s” to the command.", file="data.zip"))
+    refuse_terminal("data.zip")
     with site_named(tenant) as site:
-        sys.stdout.buffer.writelines(export_person(site, person_at(site, email), COMMAND_LINE).chunks)
-        sys.stdout.buffer.flush()
+        write_out(export_person(site, person_at(site, email), COMMAND_LINE).chunks)
 
 
 @command.command()

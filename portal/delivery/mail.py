@@ -9,6 +9,8 @@ from email.utils import format_datetime, parseaddr
 
 from flask import current_app
 
+from portal.workflow.values import printable
+
 
 @dataclass(frozen=True)
 class Attachment:
@@ -45,7 +47,7 @@ class Envelope:
 
 
 def one_line(text: str) -> str:
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())[:250]
+    return " ".join(printable(text).split())[:250]
 
 
 def _header_text(text: str) -> str:

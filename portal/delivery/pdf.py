@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 from flask import current_app
 
 from portal import current
-from portal.errors import Unavailable
-from portal.i18n import Message
+from portal.errors import Unavailable, needs_extra
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -125,7 +124,7 @@ def _breakable(text: str) -> str:
 
 def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
     if not is_available():
-        raise Unavailable(Message("This needs an extra: install “portal[%(extra)s]”.", extra="pdf"))
+        raise Unavailable(needs_extra("pdf"))
     import typst
 
     language = sheet.language.split("_")[0]

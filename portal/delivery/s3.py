@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 from urllib.parse import urlsplit
 
-from portal.errors import NotFound, Refusal, Unavailable
+from portal.errors import NotFound, Refusal, Unavailable, needs_extra
 from portal.i18n import Message
 from portal.settings import Variables
 
@@ -17,7 +17,7 @@ try:
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError
 except ImportError:
-    raise Refusal(Message("This needs an extra: install “portal[%(extra)s]”.", extra="s3")) from None
+    raise Refusal(needs_extra("s3")) from None
 
 _CLIENT = Config(
     s3={"addressing_style": "path"},

@@ -8,17 +8,21 @@ from portal.engine.state import Token
 from portal.i18n import Message, pick
 from portal.services.sites import Site
 from portal.services.workflows import version_by_id
-from portal.store.history import History, StoredEvent
+from portal.store.history import History, StoredEvent, history
 from portal.store.records import StoredCase
 from portal.workflow.values import plain
 
 
-def case_object(site: Site, history: History) -> dict[str, Any]:
+def read_case_object(site: Site, case: StoredCase) -> dict[str, Any]:
+    return case_object(site, history(case))
+
+
+def case_object(site: Site, read: History) -> dict[str, Any]:
     return {
-        **case_summary(site, history.case),
-        "initiator": history.initiator,
-        "answers": plain(history.latest_answers),
-        "tokens": [_token_object(token) for token in history.visits],
+        **case_summary(site, read.case),
+        "initiator": read.initiator,
+        "answers": plain(read.latest_answers),
+        "tokens": [_token_object(token) for token in read.visits],
         "incidents": [
             {
                 "number": row.number,
@@ -26,9 +30,9 @@ def case_object(site: Site, history: History) -> dict[str, Any]:
                 "message": Message.from_json(row.message).in_language(site.language),
                 "open": row.closed_at is None,
             }
-            for row in history.incident_rows
+            for row in read.incident_rows
         ],
-        "events": [event_object(site, event) for event in history.events],
+        "events": [event_object(site, event) for event in read.events],
     }
 
 

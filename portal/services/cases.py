@@ -15,9 +15,10 @@ from portal.services.sites import Site
 from portal.services.workflows import Version, published, version_by_id
 from portal.store import cases
 from portal.store.database import end_reading
+from portal.store.history import history
 from portal.store.records import StoredCase
 from portal.store.references import read_reference
-from portal.workflow.values import Answers
+from portal.workflow.values import Answers, Value
 
 BATCH = 200
 
@@ -40,6 +41,11 @@ def batches_of_cases(**equal: object) -> Iterator[list[StoredCase]]:
 
 def page_of_cases(site: Site, after_id: int, limit: int, **equal: object) -> list[StoredCase]:
     return cases.cases_after(after_id, limit, tenant_id=site.id, **equal)
+
+
+def every_answer(case: StoredCase) -> list[Value]:
+    """Of every round, corrected or not."""
+    return [answer.values for answer in history(case).answers.values()]
 
 
 def send_signal(case: StoredCase, name: str, answers: Answers, actor: Actor, nonce: str | None) -> None:

@@ -31,7 +31,7 @@ class ClosedForm:
     def closed_at(self) -> datetime | None:
         """The author's closing time, unless staff closed the form before it."""
         closes = self.assignment.version.workflow.closes
-        at = closes and closes.replace(tzinfo=closes.tzinfo or self.assignment.site.calendar.zone)
+        at = closes and self.assignment.site.calendar.placed(closes)
         return at if at and at <= current.now() else None
 
     @property

@@ -2,15 +2,15 @@
 
 from portal.engine.changes import Event
 from portal.engine.commands import Record
-from portal.engine.people import usable_address
 from portal.engine.state import Token
-from portal.errors import Refusal, Stale
+from portal.errors import Stale
 from portal.i18n import Message
 from portal.links import Link
 from portal.services import outbox
 from portal.services.actors import Actor
 from portal.services.closed_forms import ClosedForm
 from portal.services.commands import perform
+from portal.services.entries import clean_address
 from portal.services.rate_limits import MAILS, spend
 from portal.services.sites import Site
 from portal.services.status import Overview, case_named_by
@@ -55,7 +55,6 @@ def renew_status_link(site: Site, link: Link, language: str) -> None:
 
 def find_requests(site: Site, typed_address: str, language: str) -> None:
     """The cases are looked up only when the mail is sent, so neither the page nor its timing tells if there are any."""
-    if not (address := usable_address(typed_address)):
-        raise Refusal(Message("%(value)s is not an email address.", value=typed_address[:80]))
+    address = clean_address(typed_address)
     spend(site, MAILS, address)
     atomically(lambda: outbox.queue([outbox.mail_job("own_cases", site.id, address, language)]))

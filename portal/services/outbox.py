@@ -9,7 +9,7 @@ from portal import current
 from portal.engine.commands import Command
 from portal.i18n import Message
 from portal.store import outbox
-from portal.store.database import after_commit
+from portal.store.database import after_commit, atomically
 from portal.store.outbox import Job, Lane, Result
 
 Handler = Callable[[Job], Result]
@@ -67,3 +67,14 @@ def mail_job(
 ) -> Job:
     """With no language, the mail is written in the site's."""
     return Job(letter, tenant_id, {"language": language, **payload}, case_id, token, recipient=to)
+
+
+def queue_once(work: Job, mails: list[Job]) -> Result:
+    """The mails are queued in the transaction that settles the job, so a second run adds none."""
+
+    def settle_and_queue() -> None:
+        if outbox.settle(work, Result.DONE, current.now()):
+            queue(mails)
+
+    atomically(settle_and_queue)
+    return Result.DONE

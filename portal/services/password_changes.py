@@ -8,11 +8,11 @@ from portal.i18n import Message
 from portal.links import Link
 from portal.services import rate_limits
 from portal.services.actors import Actor
+from portal.services.entries import clean_address
 from portal.services.outbox import mail_job, queue
 from portal.services.passwords import hash_new_password
 from portal.services.sessions import end_sessions_of
 from portal.services.sites import Site, record_site_event
-from portal.services.staff import clean_address
 from portal.store import staff as store
 from portal.store.database import atomically
 from portal.store.models.staff import UserRow

@@ -7,14 +7,13 @@ from typing import Any
 
 from portal import current
 from portal.engine.changes import Event
-from portal.engine.people import usable_address
-from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.case_exports import Entry, document_entries, file_entries, json_entry, zipped
 from portal.services.case_objects import case_summary, event_object
 from portal.services.documents import documents_of
 from portal.services.drafts import drafts_of, erase_drafts
+from portal.services.entries import clean_address
 from portal.services.exports import Download
 from portal.services.sites import Site, record_site_event
 from portal.services.subscriptions import tell_subscribers
@@ -71,8 +70,7 @@ class Erased:
 
 
 def person_at(site: Site, typed: str) -> Person:
-    if not (address := usable_address(typed)):
-        raise Refusal(Message("%(value)s is not an email address.", value=typed[:80]))
+    address = clean_address(typed)
     user = staff.user_by_email(site.id, address)
     return Person(address, bool(user), bool(user and not user.is_disabled and staff.roles_of(user.id)))
 

@@ -8,9 +8,9 @@ from portal import current
 from portal.errors import WrongEntry
 from portal.i18n import Message, languages
 from portal.services.actors import Actor
+from portal.services.entries import clean_name
 from portal.services.outbox import mail_job, queue
 from portal.services.sites import Site, record_site_event, site_by_id
-from portal.services.staff import clean_name
 from portal.store import staff as store
 from portal.store.database import atomically
 from portal.store.models.staff import UserRow

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from portal import current
 from portal.engine.people import usable_address
-from portal.errors import Refusal
+from portal.errors import Refusal, needs_extra
 from portal.i18n import Message
 from portal.services import accounts, sign_in
 from portal.services.actors import Actor
+from portal.services.entries import LONGEST_NAME, clean_name
 from portal.services.sites import Site, record_site_event
-from portal.services.staff import LONGEST_NAME, clean_name
 from portal.store import staff as store
 from portal.store.database import atomically, end_reading
 from portal.store.models.staff import UserRow
@@ -61,7 +61,7 @@ def is_offered(site: Site) -> bool:
 def provider_of(site: Site) -> Provider:
     given, prefix = current.settings().variables, _prefix(site)
     if not (find_spec("authlib") and find_spec("requests")):
-        raise Refusal(Message("This needs an extra: install “portal[%(extra)s]”.", extra="oidc"))
+        raise Refusal(needs_extra("oidc"))
     from portal.delivery.openid import Client
 
     client = Client(

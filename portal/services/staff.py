@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from portal.engine.people import usable_address
 from portal.errors import NotFound, WrongEntry
 from portal.i18n import Message
 from portal.services.actors import Actor
+from portal.services.entries import clean_address, clean_name
 from portal.services.passwords import hash_new_password
 from portal.services.sites import Site, record_site_event
 from portal.store import staff as store
@@ -18,7 +18,6 @@ from portal.workflow import limits
 
 Right = Literal["read", "operate", "design"]
 ADMIN_ROLE = "admin"
-LONGEST_NAME = 200
 MOST_ROLES = 100  # each is two branches of the inbox's query, and SQLite takes 500
 
 
@@ -89,14 +88,6 @@ def add_staff(
     return atomically(work)
 
 
-def clean_address(typed: str) -> str:
-    if not typed.strip():
-        raise WrongEntry("email", Message("Enter an email address."))
-    if not (address := usable_address(typed)):
-        raise WrongEntry("email", Message("%(value)s is not an email address.", value=typed[:80]))
-    return address
-
-
 def clean_roles(typed: Iterable[str]) -> frozenset[str]:
     roles = frozenset(filter(None, (role.strip() for role in typed)))
     if len(roles) > MOST_ROLES or any(len(role) > limits.NAME_LENGTH or not role.isprintable() for role in roles):
@@ -109,10 +100,3 @@ def clean_roles(typed: Iterable[str]) -> frozenset[str]:
             ),
         )
     return roles
-
-
-def clean_name(typed: str) -> str:
-    name = " ".join("".join(letter if letter.isprintable() else " " for letter in typed).split())
-    if len(name) > LONGEST_NAME:
-        raise WrongEntry("name", Message("A name can have %(most)s characters at most.", most=LONGEST_NAME))
-    return name

@@ -151,8 +151,8 @@ def open_start(
 
 
 def start_closed(site: Site, form: Published) -> Closed | None:
-    now, zone, workflow = current.now(), site.calendar.zone, form.workflow
-    opens, closes = (at and at.replace(tzinfo=at.tzinfo or zone) for at in (workflow.opens, workflow.closes))
+    now, workflow = current.now(), form.workflow
+    opens, closes = (at and site.calendar.placed(at) for at in (workflow.opens, workflow.closes))
     if form.is_closed or (closes and now >= closes):
         return Closed.FORM_CLOSED
     return Closed.NOT_OPEN_YET if opens and now < opens else None

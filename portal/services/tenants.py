@@ -12,8 +12,8 @@ from portal.durations import public_holidays
 from portal.errors import Refusal, WrongEntry
 from portal.i18n import Message, languages
 from portal.services.actors import Actor
+from portal.services.entries import clean_name
 from portal.services.sites import Site, forget_sites, record_site_event, site_by_slug
-from portal.services.staff import clean_name
 from portal.store import sites as store
 from portal.store.database import after_commit, atomically
 

@@ -15,7 +15,7 @@ from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, U
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase
 
-from portal.errors import Refusal, Unavailable
+from portal.errors import Refusal, Unavailable, needs_extra
 from portal.i18n import Message
 from portal.settings import Settings
 
@@ -89,7 +89,7 @@ def database_url(settings: Settings) -> URL:
     for prefix, (driver, module, extra) in _DRIVERS.items():
         if url.drivername.startswith(prefix):
             if not find_spec(module):
-                raise Refusal(Message("This needs an extra: install “portal[%(extra)s]”.", extra=extra))
+                raise Refusal(needs_extra(extra))
             return url.set(drivername=driver)
     return url
 

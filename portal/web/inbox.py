@@ -43,7 +43,8 @@ def _read(spelt: str) -> Place | None:
         moment = _EPOCH + int(due) * _TICK if due else None
     except (ValueError, OverflowError):
         return None
-    return Place(moment, parameters.as_number(case_id) or 0, parameters.as_number(number) or 0)
+    # A token's number is a 32-bit column.
+    return Place(moment, parameters.as_number(case_id) or 0, min(parameters.as_number(number) or 0, 2**31 - 1))
 
 
 @blueprint.get("")

@@ -118,6 +118,11 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def printable(text: str) -> str:
+    """With a space in place of each control character, line breaks included."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def files_in(value: Value) -> list[File]:
     if isinstance(value, File):
         return [value]

@@ -13,6 +13,7 @@ from portal.designer.panel import Panel
 from portal.designer.views.desk import Desk, blueprint, designers, newest_desk, open_desk
 from portal.errors import Refusal
 from portal.web.language import current_language
+from portal.web.replies import done
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 from portal.workflow.source import decode
@@ -47,8 +48,7 @@ def _change_unpublished(desk: Desk) -> ResponseReturnValue:
     except Refusal as refusal:
         desk.refusal = refusal
         return desk.render("settings", panel=desk.panels.settings(desk.data))
-    flash(gettext("The draft was deleted."), "success")
-    return redirect(url_for(".index"), 303)
+    return done(gettext("The draft was deleted."), url_for(".index"))
 
 
 @blueprint.route("/<key>/translations", methods=["GET", "POST"])

@@ -1,6 +1,6 @@
 """Publishing a draft, and what comes after: the versions, moving cases to the newest, closing the form."""
 
-from flask import abort, flash, redirect, request
+from flask import abort, redirect, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -14,6 +14,7 @@ from portal.errors import Refusal
 from portal.services import workflows
 from portal.web import access
 from portal.web.language import current_language
+from portal.web.replies import done
 from portal.web.session import signed_in
 from portal.workflow.model import Workflow
 
@@ -30,8 +31,7 @@ def publish(key: str) -> ResponseReturnValue:
         except Refusal as refusal:
             desk.refusal = refusal
         else:
-            flash(gettext("Version %(number)s is published.", number=version.number), "success")
-            return redirect(desk.url("history"), 303)
+            return done(gettext("Version %(number)s is published.", number=version.number), desk.url("history"))
     desk.findings = findings_of(draft, current_language(), patiently=True)
     return desk.render(
         "publish",
@@ -60,8 +60,7 @@ def history(key: str) -> ResponseReturnValue:
             migration = _migrate(desk, live)
         elif verb == "restore" and (place := nth(number, len(oldest_first) + 1)):
             desk.save(oldest_first[place - 1].workflow.source)
-            flash(gettext("The draft now holds version %(number)s.", number=place), "success")
-            return redirect(desk.url("publish"), 303)
+            return done(gettext("The draft now holds version %(number)s.", number=place), desk.url("publish"))
         elif verb in ("close", "reopen"):
             workflows.set_closed(desk.draft.site, key, verb == "close", signed_in().acting())
             return redirect(desk.url("history"), 303)

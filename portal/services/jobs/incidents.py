@@ -1,7 +1,6 @@
 """Tells operators that a case needs them."""
 
-from portal.services.jobs.roles import queue_once
-from portal.services.outbox import job, mail_job
+from portal.services.outbox import job, mail_job, queue_once
 from portal.services.staff import ADMIN_ROLE
 from portal.store import cases, overview
 from portal.store.outbox import Job, Result

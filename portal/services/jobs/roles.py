@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from portal import current
 from portal.delivery.failures import DeliveryError
 from portal.engine.commands import Command, ReportUnreachable
 from portal.engine.rescue import Claim
@@ -11,26 +10,14 @@ from portal.errors import NotFound, Stale
 from portal.i18n import Message
 from portal.services.commands import perform
 from portal.services.jobs.actions import awaiting
-from portal.services.outbox import job, queue
+from portal.services.outbox import job, mail_job, queue_once
 from portal.services.preferences import with_stand_ins
 from portal.services.sites import site_by_id
-from portal.store import outbox, staff
-from portal.store.database import atomically
+from portal.store import staff
 from portal.store.inbox import OpenTask, open_tasks
 from portal.store.models.staff import UserRow
 from portal.store.outbox import Job, Result
 from portal.store.records import role_inbox
-
-
-def queue_once(work: Job, mails: list[Job]) -> Result:
-    """The mails are queued in the transaction that settles the job, so a second run adds none."""
-
-    def settle_and_queue() -> None:
-        if outbox.settle(work, Result.DONE, current.now()):
-            queue(mails)
-
-    atomically(settle_and_queue)
-    return Result.DONE
 
 
 def _members(work: Job) -> list[UserRow]:
@@ -44,7 +31,7 @@ def _nobody_has(role: str) -> Message:
 
 
 def _mail(letter: str, work: Job, user: UserRow, details: dict[str, object]) -> Job:
-    return Job(letter, work.tenant_id, {"language": user.language, **details}, work.case_id, work.token, user.email)
+    return mail_job(letter, work.tenant_id, user.email, user.language, work.case_id, work.token, **details)
 
 
 @job("mail_role")

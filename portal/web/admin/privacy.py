@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
 from portal.analysis.diagram.captions import duration_caption
-from portal.errors import Refusal, Stale, WrongEntry
+from portal.errors import Stale, WrongEntry
 from portal.i18n import Message
 from portal.services import personal_data, retention
 from portal.services.cases import find_case
@@ -15,7 +15,7 @@ from portal.services.workflows import all_published
 from portal.web import access
 from portal.web.admin.exports import sent
 from portal.web.menu import add_to_menu
-from portal.web.replies import done
+from portal.web.replies import done, refused
 from portal.web.session import signed_in
 from portal.web.templating import message
 from portal.web.tenancy import current_site
@@ -63,8 +63,8 @@ def _person_page(refusal: WrongEntry | None = None) -> tuple[str, int]:
     site = current_site()
     try:
         person = personal_data.person_at(site, request.form["email"])
-    except Refusal as invalid:
-        return render_template("admin/data/person.html", refusal=WrongEntry("email", invalid.message)), 422
+    except WrongEntry as invalid:
+        return refused("admin/data/person.html", invalid)
     traces = list(islice(personal_data.traces_of(site, person), MOST_LISTED + 1))
     found = {"traces": traces, "most": MOST_LISTED, "others": personal_data.other_traces(site, person)}
     return render_template("admin/data/person.html", person=person, refusal=refusal, **found), 422 if refusal else 200

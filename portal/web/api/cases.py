@@ -11,10 +11,9 @@ from portal.engine.state import CaseState
 from portal.forms.programs import read_json_answers
 from portal.i18n import languages
 from portal.services import cases, tasks, uploads
-from portal.services.case_objects import case_object, case_summary
+from portal.services.case_objects import case_summary, read_case_object
 from portal.services.commands import Origin, perform
 from portal.services.workflows import published
-from portal.store.history import history
 from portal.store.records import StoredCase
 from portal.web import access
 from portal.web.api.keys import current_key
@@ -73,7 +72,7 @@ def read(reference: str) -> dict[str, Any]:
 @routes.get("/<reference>/files/<key>")
 @access.program
 def file(reference: str, key: str) -> Response:
-    return download([answer.values for answer in history(_case(reference)).answers.values()], key)
+    return download(cases.every_answer(_case(reference)), key)
 
 
 @routes.post("/<reference>/tasks/<int:number>")
@@ -114,7 +113,7 @@ def _case(reference: str) -> StoredCase:
 
 
 def _whole(case: StoredCase) -> dict[str, Any]:
-    return case_object(current_site(), history(case))
+    return read_case_object(current_site(), case)
 
 
 def _body_with_files(*members: str) -> Body:

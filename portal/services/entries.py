@@ -1,0 +1,23 @@
+"""Checks what people type outside a workflow's forms. A refusal names the field that can mend it."""
+
+from portal.engine.people import usable_address
+from portal.errors import WrongEntry
+from portal.i18n import Message
+from portal.workflow.values import printable
+
+LONGEST_NAME = 200
+
+
+def clean_address(typed: str, field: str = "email") -> str:
+    if not typed.strip():
+        raise WrongEntry(field, Message("Enter an email address."))
+    if not (address := usable_address(typed)):
+        raise WrongEntry(field, Message("%(value)s is not an email address.", value=typed[:80]))
+    return address
+
+
+def clean_name(typed: str) -> str:
+    name = " ".join(printable(typed).split())
+    if len(name) > LONGEST_NAME:
+        raise WrongEntry("name", Message("A name can have %(most)s characters at most.", most=LONGEST_NAME))
+    return name
