@@ -1,13 +1,11 @@
-"""How long `portal check` takes on the examples and on workflows of 51 steps, without starting the command.
-
-python benchmarks/check.py
-"""
+"""How long `portal check` takes on the examples and on workflows of 51 steps, without starting the command."""
 
 import json
 import time
 from pathlib import Path
 from typing import Any
 
+from benchmarks.support.report import heading, row
 from portal.analysis.check import check
 from portal.workflow.loader import load_workflow
 from portal.workflow.model import Workflow
@@ -31,14 +29,11 @@ def review_stages(stages: int, reviewers: int) -> Workflow:
     return load_workflow(json.dumps({"format": 1, "key": f"{stages}x{reviewers}", "start": "ask", "steps": steps}))
 
 
-def main() -> None:
+def run(databases, size):
     examples = [load_workflow(path.read_bytes()) for path in sorted(Path(__file__).parents[1].glob("examples/*.yaml"))]
+    heading("workflow", "steps", "states", "seconds", "search")
     for workflow in (*examples, *(review_stages(*shape) for shape in ((12, 3), (8, 5), (4, 11), (2, 23)))):
         began = time.perf_counter()
         report = check(workflow)
         seconds, ending = time.perf_counter() - began, "complete" if report.is_complete else "at the bound"
-        print(f"{workflow.key:14} {len(workflow.steps):3} steps {report.states:5} states {seconds:6.2f} s  {ending}")
-
-
-if __name__ == "__main__":
-    main()
+        row(workflow.key, len(workflow.steps), report.states, seconds, ending)

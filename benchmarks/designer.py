@@ -1,28 +1,18 @@
 """How long the designer takes to answer on a workflow of 50 steps and 300 fields.
 
-    python benchmarks/designer.py
-
 An edit is timed as the browser sees it: the POST, then the page that it leads to. Every edit gives a new text, so
 nothing is answered from a cache. It runs in this process, on a scratch SQLite database.
 """
 
 import re
-import time
 from collections.abc import Callable
 from statistics import median
-from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
 
-from portal.app import create_app, create_bare_app
-from portal.services.actors import COMMAND_LINE
-from portal.services.installation import initialise
-from portal.services.sites import site_by_slug
-from portal.services.staff import add_staff
-from portal.services.workflows import publish
-from portal.settings import read_settings
-from portal.web.session import session_for
-from portal.workflow.loader import load_workflow
+from benchmarks.support.report import heading, row
+from benchmarks.support.scratch import scratch_portal
 
-ROUNDS = 9
+SIZE = 9  # rounds
 REVIEWS, FIELDS_PER_REVIEW, FIELDS_AT_START = 47, 4, 112
 ROOT = "/admin/design/large"
 
@@ -73,31 +63,24 @@ EDITS: dict[str, tuple[str, Callable[[int], Typed]]] = {
 }
 
 
-def main() -> None:
-    with TemporaryDirectory() as folder:
-        settings = read_settings({"PORTAL_DATA_DIR": folder, "PORTAL_SECRET_KEY": "a secret for this benchmark"})
-        with create_bare_app(settings).app_context():
-            initialise()
-        app = create_app(settings)
-        app.config["WTF_CSRF_METHODS"] = ()
-        client, workflow = app.test_client(), load_workflow(large_workflow())
-        with client.session_transaction() as session, app.app_context():
-            publish(site_by_slug(), workflow, COMMAND_LINE)
-            session.update(session_for(add_staff(site_by_slug(), "clerk@example.org", ["admin"], None, COMMAND_LINE)))
-        fields = sum(len(step.fields) for step in workflow.steps.values())
-        print(f"{len(workflow.steps)} steps, {fields} fields; milliseconds over {ROUNDS} rounds")
-        print(f"{'edit':30}{'median':>8}{'worst':>8}{'CPU':>8}")
+def edit(browser, page, path, typed):
+    """The page that the edit leads to."""
+    hidden = dict(re.findall(r'name="(_base|csrf_token)"[^>]* value="([^"]+)"', page))
+    status, location = browser.send(ROOT + path, urlencode(hidden | typed))
+    assert status in (302, 303), f"{path}: {status}"
+    following = browser.get(location.partition("#")[0])
+    assert hidden["_base"] not in following, f"{path}: nothing changed"
+    return following
+
+
+def run(databases, rounds):
+    with scratch_portal() as portal:
+        portal.publish(large_workflow())
+        browser = portal.signed_in("admin")
+        heading("edit", "median ms", "worst ms")
         for name, (path, typed) in EDITS.items():
-            page, elapsed, worked = client.get(ROOT + path), [], []
-            for number in range(ROUNDS):
-                [base] = set(re.findall(r'name="_base" value="(\w+)"', page.text))
-                began, began_working = time.perf_counter(), time.process_time()
-                page = client.post(ROOT + path, data={"_base": base, **typed(number)}, follow_redirects=True)
-                elapsed.append(1000 * (time.perf_counter() - began))
-                worked.append(1000 * (time.process_time() - began_working))
-                assert page.status_code == 200 and base not in page.text, f"{name}: {page.status}"
-            print(f"{name:30}{median(elapsed):8.0f}{max(elapsed):8.0f}{median(worked):8.0f}")
-
-
-if __name__ == "__main__":
-    main()
+            page, elapsed = browser.get(ROOT + path), []
+            for number in range(rounds):
+                page = edit(browser, page, path, typed(number))
+                elapsed.append(sum(browser.timings[-2:]))
+            row(name, round(median(elapsed)), round(max(elapsed)))
