@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from portal.i18n import Message, pick
 from portal.services.case_file import CaseFile
@@ -73,7 +74,12 @@ class Entry:
     reason: str | None
 
 
-def trail_of(file: CaseFile, language: str) -> Iterator[Entry]:
+def trail_of(file: CaseFile, language: str) -> list[list[Entry]]:
+    """In the chain's order, with what happened at one moment together."""
+    return [list(entries) for _, entries in groupby(_entries(file, language), key=lambda entry: entry.at)]
+
+
+def _entries(file: CaseFile, language: str) -> Iterator[Entry]:
     for event in file.history.events:
         sentence = _SENTENCES.get(f"{event.type}/{_kind(file, event)}") or _SENTENCES.get(event.type)
         values = _values(file, event, language)
