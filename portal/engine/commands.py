@@ -58,13 +58,16 @@ def open_task(run: Run, number: int, generation: int | None = None) -> Token:
 
 def note_applicant(run: Run, token: Token) -> None:
     """Follow the answer that names the applicant, so that a corrected address gets the receipt and later tasks."""
+    if address := applicant_named_by(run, token):
+        people.name_applicant(run, token, address)
+
+
+def applicant_named_by(run: Run, token: Token) -> str | None:
     expression = run.workflow.applicant
     if expression and token.step in expression.names:
         with suppress(ExpressionError):
-            address = people.usable_address(evaluate(expression, run.scope(token)))
-            if address and address != run.case.applicant:
-                run.case = replace(run.case, applicant=address)
-                run.effects.append(SendReceipt(token.number))
+            return people.usable_address(evaluate(expression, run.scope(token)))
+    return None
 
 
 @dataclass(frozen=True)

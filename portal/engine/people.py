@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from portal.engine.changes import Audience, Invite
+from portal.engine.changes import Audience, Invite, SendReceipt
 from portal.engine.run import Run
 from portal.engine.state import Token, Trouble
 from portal.i18n import Message
@@ -74,3 +75,16 @@ def hand_over(run: Run, token: Token, addresses: tuple[str, ...], role: str | No
         generation=token.generation + 1,
     )
     run.effects.append(Invite(token.number))
+
+
+def name_applicant(run: Run, token: Token, address: str) -> None:
+    """The former address may be a stranger's, so the other tasks that were sent to it follow the new one."""
+    former = run.case.applicant
+    if address == former:
+        return
+    run.case = replace(run.case, applicant=address)
+    run.effects.append(SendReceipt(token.number))
+    for other in run.live_tokens() if former else ():
+        if other.is_task and other.for_applicant and other.recipients and other.number != token.number:
+            run.record("task.reassigned", other, {"from": list(other.recipients), "to": [address]}, role=None)
+            hand_over(run, other, (address,), None, for_applicant=True)

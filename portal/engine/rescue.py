@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 from portal.engine import fans, joins, movement, people, timers
-from portal.engine.changes import Event, Invite, RunAction, SendReceipt
-from portal.engine.commands import ClaimDeadline, Command, note_applicant, open_task
+from portal.engine.changes import Event, Invite, RunAction
+from portal.engine.commands import ClaimDeadline, Command, applicant_named_by, open_task
 from portal.engine.run import Run
 from portal.engine.state import CaseState, Incident, Phase, Token, TokenState, Trouble
 from portal.errors import Refusal, Stale
@@ -147,9 +147,8 @@ class Reassign(Command):
             raise Refusal(Message("Give either a role, or from 1 to %(limit)s addresses.", limit=limits.RECIPIENTS))
         run.record("task.reassigned", token, {"from": list(token.recipients), "to": list(addresses)}, role=self.role)
         stays_with_applicant = token.for_applicant and len(addresses) == 1
-        if stays_with_applicant and addresses[0] != run.case.applicant:
-            run.case = replace(run.case, applicant=addresses[0])
-            run.effects.append(SendReceipt(token.number))
+        if stays_with_applicant:
+            people.name_applicant(run, token, addresses[0])
         people.hand_over(run, token, addresses, self.role, stays_with_applicant)
 
 
@@ -238,7 +237,11 @@ class Correct(Command):
             [new] = run.answers([number])
             self._replace(run, fan, [new.values if entry == old.values else entry for entry in gathered.values])
         elif not author.fan:
-            note_applicant(run, run.update(author, sees={**author.sees, author.step: number}))
+            # An address left as it was must not undo a reassignment that has since replaced it.
+            named = applicant_named_by(run, replace(author, sees={**author.sees, author.step: old.number}))
+            author = run.update(author, sees={**author.sees, author.step: number})
+            if (address := applicant_named_by(run, author)) and address != named:
+                people.name_applicant(run, author, address)
 
     def _replace(self, run: Run, author: Token, values: Value) -> int:
         number = run.store(author.step, author.number, values)

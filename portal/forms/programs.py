@@ -1,4 +1,4 @@
-"""Answers that come from a program or a parent case, checked exactly as a person's are."""
+"""Answers that come from a program, checked exactly as a person's are."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace

@@ -1,6 +1,9 @@
 """Nothing of a case reaches a reviewer but what `show` names, and mail goes only where it is addressed."""
 
-from tests.support.driver import open_incidents
+import pytest
+
+from portal.engine.rescue import Correct, Reassign
+from tests.support.driver import events, open_incidents
 from tests.web.answering.helpers import downloads, fetched, pdf
 
 BLIND = """
@@ -57,3 +60,59 @@ def test_an_address_that_would_be_decoded_into_a_header_is_not_mailed(portal):
     portal.publish(NAMED_REVIEWER)
     portal.start(email="ada@example.org", boss="=?utf-8?q?x=0d=0abcc=3a_y?=@example.org")
     assert not portal.mail(letter="task") and open_incidents(portal.case()) == ["check"]
+
+
+@pytest.fixture
+def mistyped(portal):
+    """Two tasks of the applicant's have gone to a stranger. Gives one's number, and both links."""
+    portal.publish("""
+        start: ask
+        applicant: ask.email
+        steps:
+          ask: {form: [{name: email, type: email}, {name: town}], next: [sign, pay]}
+          sign: {assign: applicant, outcomes: [ok]}
+          pay: {assign: applicant, outcomes: [ok]}
+    """)
+    portal.start(email="stranger@example.org", town="Lyon")
+    return portal.case()["tokens"][-1]["number"], portal.links("stranger")
+
+
+def correct(portal, **answers):
+    portal.perform(Correct(events(portal.case(), "case.started")[0]["answer"], answers))
+
+
+@pytest.mark.parametrize("move", ["correct", "reassign"])
+def test_a_mistyped_address_loses_every_task_once_it_is_mended(portal, mistyped, move):
+    number, links = mistyped
+    if move == "correct":
+        correct(portal, email="ada@example.org", town="Lyon")
+    else:
+        portal.perform(Reassign(number, addresses=("ada@example.org",)))
+    assert [portal.open(link).status for link in links] == [410, 410]
+    assert [portal.open(link).status for link in portal.links("ada")] == [200, 200]
+
+
+def test_correcting_another_answer_does_not_give_the_case_back_to_a_mistyped_address(portal, mistyped):
+    portal.perform(Reassign(mistyped[0], addresses=("ada@example.org",)))
+    correct(portal, email="stranger@example.org", town="Nice")
+    assert portal.stored().applicant == "ada@example.org"
+
+
+def test_each_reviewer_of_a_list_gets_their_own_last_answer_back(portal):
+    portal.publish("""
+        start: ask
+        steps:
+          ask: {next: check}
+          check:
+            for_each: "['bo@example.org', 'cy@example.org']"
+            assign: {email: "{{ item }}"}
+            form: [{name: opinion}]
+            outcomes: [ok]
+            next: again
+          again: {assign: {email: di@example.org}, outcomes: [ok], next: check}
+    """)
+    portal.start()
+    for name in ("bo", "cy"):
+        portal.answer(name, opinion=name)
+    portal.answer("di")
+    assert [portal.task(name).values["opinion"] for name in ("bo", "cy")] == ["bo", "cy"]
