@@ -25,12 +25,12 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Literal["ok", "warning", "error"]
     message: Message
 
 
-def examine() -> Iterator[tuple[str, Finding]]:
+def examine() -> Iterator[tuple[str, Diagnosis]]:
     """What needs the database is left out once that has failed."""
     yield "settings", _attempt(_settings)
     yield "database", (database := _attempt(_database))
@@ -46,58 +46,58 @@ def examine() -> Iterator[tuple[str, Finding]]:
     yield "base-url", _attempt(_base_url)
 
 
-def _attempt(check: Callable[[], Finding]) -> Finding:
+def _attempt(check: Callable[[], Diagnosis]) -> Diagnosis:
     try:
         return check()
     except Refusal as refusal:
-        return Finding("error", refusal.message)
+        return Diagnosis("error", refusal.message)
 
 
-def _mend(error: object, settings: str) -> Finding:
+def _mend(error: object, settings: str) -> Diagnosis:
     cause = error if isinstance(error, Message) else str(error).partition("\n")[0]
-    return Finding("error", Message("Check %(settings)s. %(error)s", error=cause, settings=settings))
+    return Diagnosis("error", Message("Check %(settings)s. %(error)s", error=cause, settings=settings))
 
 
-def _settings() -> Finding:
+def _settings() -> Diagnosis:
     require_valid_settings()
-    return Finding("ok", Message("The data folder is %(folder)s.", folder=current.settings().data_dir))
+    return Diagnosis("ok", Message("The data folder is %(folder)s.", folder=current.settings().data_dir))
 
 
-def _database() -> Finding:
+def _database() -> Diagnosis:
     try:
         db.engine.connect().close()
     except DBAPIError as error:
         return _mend(error.orig, "PORTAL_DATABASE_URL" if current.settings().database_url else "PORTAL_DATA_DIR")
-    return Finding("ok", Message("%(name)s answers.", name=db.engine.dialect.name))
+    return Diagnosis("ok", Message("%(name)s answers.", name=db.engine.dialect.name))
 
 
-def _schema() -> Finding:
+def _schema() -> Diagnosis:
     schema.require_current_schema()
-    return Finding("ok", Message("Schema %(revision)s is the current one.", revision=schema.stored_revision()))
+    return Diagnosis("ok", Message("Schema %(revision)s is the current one.", revision=schema.stored_revision()))
 
 
-def _secret() -> Finding:
+def _secret() -> Diagnosis:
     known = current.settings().keyring.key_ids
     if any(case.signed_head.partition(":")[0] not in known for case in cases.cases_after(0, 1)):
         lost = Message("Older cases were signed with another secret. Add it to PORTAL_OLD_SECRET_KEYS.")
-        return Finding("error", lost)
-    return Finding("ok", Message("Keep a copy of the secret: no backup holds it."))
+        return Diagnosis("error", lost)
+    return Diagnosis("ok", Message("Keep a copy of the secret: no backup holds it."))
 
 
-def _sweeps() -> Finding:
+def _sweeps() -> Diagnosis:
     last = marks.last_sweep()
     if not last or current.now() - last > patience_with_sweeps():
         stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
-        return Finding("error" if last else "warning", stopped)
-    return Finding("ok", Message("The last sweep ran at %(moment)s.", moment=last.isoformat(" ", "seconds")))
+        return Diagnosis("error" if last else "warning", stopped)
+    return Diagnosis("ok", Message("The last sweep ran at %(moment)s.", moment=last.isoformat(" ", "seconds")))
 
 
-def _sign_on(site: Site) -> Finding:
+def _sign_on(site: Site) -> Diagnosis:
     single_sign_on.provider_of(site)
-    return Finding("ok", Message("Its return address is %(url)s", url=site.base_url + single_sign_on.RETURN_PATH))
+    return Diagnosis("ok", Message("Its return address is %(url)s", url=site.base_url + single_sign_on.RETURN_PATH))
 
 
-def _storage() -> Finding:
+def _storage() -> Diagnosis:
     key = new_key()
     try:
         storage().save(key, io.BytesIO(b"probe"))
@@ -106,12 +106,12 @@ def _storage() -> Finding:
     except Refusal as refusal:
         uses_bucket = current.settings().variables.text("S3_URL")
         return _mend(refusal.message, "PORTAL_S3_*" if uses_bucket else "PORTAL_DATA_DIR")
-    return Finding("ok", Message("A file can be written, read and deleted."))
+    return Diagnosis("ok", Message("A file can be written, read and deleted."))
 
 
-def _smtp() -> Finding:
+def _smtp() -> Diagnosis:
     if not (url := current.settings().smtp_url):
-        return Finding("warning", Message("Mail stays in the local mailbox. Set PORTAL_SMTP_URL to send it."))
+        return Diagnosis("warning", Message("Mail stays in the local mailbox. Set PORTAL_SMTP_URL to send it."))
     connection = SmtpConnection(url)
     try:
         connection.open().noop()
@@ -120,16 +120,16 @@ def _smtp() -> Finding:
     finally:
         connection.close()
     if connection.url.scheme == "smtp" and connection.url.hostname not in _LOOPBACK:
-        return Finding("warning", Message("Mail travels in the clear. Use smtp+starttls:// or smtps://."))
-    return Finding("ok", Message("%(name)s answers.", name=connection.url.hostname))
+        return Diagnosis("warning", Message("Mail travels in the clear. Use smtp+starttls:// or smtps://."))
+    return Diagnosis("ok", Message("%(name)s answers.", name=connection.url.hostname))
 
 
-def _base_url() -> Finding:
+def _base_url() -> Diagnosis:
     import urllib3
 
     settings = current.settings()
     if not settings.variables.text("BASE_URL"):
-        return Finding("warning", Message("Mailed links lead to this machine only. Set PORTAL_BASE_URL."))
+        return Diagnosis("warning", Message("Mailed links lead to this machine only. Set PORTAL_BASE_URL."))
     try:
         status = urllib3.request("GET", f"{settings.base_url}/healthz", retries=False, timeout=10).status
     except urllib3.exceptions.HTTPError as error:
@@ -138,7 +138,9 @@ def _base_url() -> Finding:
         return _mend(Message("/healthz answered %(status)s.", status=status), "PORTAL_BASE_URL")
     address = urlsplit(settings.base_url)
     if address.scheme == "http" and address.hostname not in _LOOPBACK:
-        return Finding("warning", Message("Links and passwords travel in the clear. Serve Portal over HTTPS."))
+        return Diagnosis("warning", Message("Links and passwords travel in the clear. Serve Portal over HTTPS."))
     if address.scheme == "https" and not settings.proxies:
-        return Finding("warning", Message("All visitors share one rate limit. Set PORTAL_PROXIES to 1 behind a proxy."))
-    return Finding("ok", Message("%(name)s answers.", name=settings.base_url))
+        return Diagnosis(
+            "warning", Message("All visitors share one rate limit. Set PORTAL_PROXIES to 1 behind a proxy.")
+        )
+    return Diagnosis("ok", Message("%(name)s answers.", name=settings.base_url))

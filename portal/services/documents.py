@@ -32,6 +32,10 @@ class CaseDocument:
     gathered_in: int | None  # for a for_each's item, the answer that lists them all
 
 
+def can_make_pdfs() -> bool:
+    return pdf.is_available()
+
+
 def documents_of(past: History) -> list[CaseDocument]:
     """Oldest first, without those that were erased."""
     steps, found = version_by_id(past.case.version_id).workflow.steps, []

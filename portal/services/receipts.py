@@ -12,10 +12,6 @@ from portal.services.status import Overview
 from portal.store.database import end_reading
 
 
-def can_make_pdfs() -> bool:
-    return pdf.is_available()
-
-
 def receipt_pdf(overview: Overview) -> Attachment:
     site, case, language = overview.site, overview.case, overview.language
     title = Message("Acknowledgement of receipt").in_language(language)

@@ -1,10 +1,11 @@
-"""Sends a stored file, only ever as a download."""
+"""Sends files, only ever as downloads: those that people gave, and the exports that Portal makes."""
 
-from flask import Response, send_file
+from flask import Response, send_file, stream_with_context
 
 from portal.errors import NotFound
 from portal.i18n import Message
 from portal.services import uploads
+from portal.services.exports import Download
 from portal.workflow.values import Value, files_in
 
 
@@ -18,4 +19,10 @@ def download(visible: Value, key: str) -> Response:
     response.content_length = file.size
     response.headers["Cache-Control"] = "no-store"
     response.headers["Content-Security-Policy"] = "default-src 'none'; sandbox"
+    return response
+
+
+def send_export(file: Download) -> Response:
+    response = Response(stream_with_context(iter(file.chunks)), mimetype=file.media_type)
+    response.headers.set("Content-Disposition", "attachment", filename=file.name)
     return response

@@ -1,6 +1,7 @@
 """Reads an expression into a syntax tree made only of the constructs that the format allows."""
 
 import ast
+import json
 import keyword
 import re
 import warnings
@@ -43,6 +44,11 @@ class Expression:
     @property
     def names(self) -> set[str]:
         return {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
+
+
+def quoted(text: str) -> str:
+    """A text as an expression spells it."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def read_expression(node: Node) -> Expression:

@@ -12,6 +12,7 @@ from portal.store.database import atomically
 from tests.conftest import SECRET
 from tests.data.filing import everything_stored, file_case, tamper
 from tests.guarantees.interleaving import overtake
+from tests.guarantees.scenes import in_context
 
 FLOW = """
     start: ask
@@ -162,14 +163,6 @@ def test_the_log_page_filters_pages_and_verifies(portal, case, monkeypatch):
     assert "The log verifies" in page.click("Verify the log").text
     tamper(portal, "DELETE FROM site_events WHERE number = 2")
     assert "Event 2 is missing" in page.click("Verify the log").text
-
-
-def in_context(portal, work):
-    def run():
-        with portal.context():
-            return work()
-
-    return run
 
 
 @pytest.mark.every_database

@@ -1,7 +1,6 @@
 """The conditions that menus can express, to and from their expressions."""
 
 import ast
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from datetime import date
 
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.workflow.expressions import parse_expression
+from portal.workflow.expressions import parse_expression, quoted
 from portal.workflow.model import Step, Workflow
 from portal.workflow.text import Text
 
@@ -93,8 +92,8 @@ def _write(workflow: Workflow, clause: Clause) -> str:
     if subject.holds == "boolean":
         return subject.answer if clause.test == "==" else f"not {subject.answer}"
     if subject.holds == "options":
-        return f"{_quoted(subject.option)} {'in' if clause.test == '==' else 'not in'} {subject.answer}"
-    return f"{subject.answer} {clause.test} {_quoted(subject.option)}"
+        return f"{quoted(subject.option)} {'in' if clause.test == '==' else 'not in'} {subject.answer}"
+    return f"{subject.answer} {clause.test} {quoted(subject.option)}"
 
 
 def _literal(subject: Subject, value: str) -> str:
@@ -106,7 +105,7 @@ def _literal(subject: Subject, value: str) -> str:
         raise Refusal(Message("Write a number with a point and no separators, as 1234.50."))
     if subject.holds == "date" and not (value := plain_date(value) or ""):
         raise Refusal(Message("Write a date as 2027-03-31."))
-    return _quoted(value)
+    return quoted(value)
 
 
 def plain_number(typed: str) -> str | None:
@@ -122,10 +121,6 @@ def plain_date(typed: str) -> str | None:
         return date.fromisoformat(typed).isoformat() if "-" in typed else None
     except ValueError:
         return None
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def read_condition(workflow: Workflow, source: str) -> tuple[list[Clause], str] | None:

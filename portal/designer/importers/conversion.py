@@ -1,6 +1,5 @@
 """The workflow that an importer is building, with the names that it has given and what it has left out."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -11,7 +10,7 @@ from portal.designer.importers.writing import write_yaml
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.workflow import limits
-from portal.workflow.expressions import parse_expression
+from portal.workflow.expressions import parse_expression, quoted
 from portal.workflow.fields import COMMON_KEYS, FIELD_TYPES
 from portal.workflow.loader import FORMAT, load_workflow
 from portal.workflow.nodes import RESERVED_NAMES
@@ -216,10 +215,6 @@ def checked(expression: str) -> str:
     except InvalidWorkflow:
         raise Untranslatable from None
     return expression
-
-
-def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def is_number(text: str) -> bool:

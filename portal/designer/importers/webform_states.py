@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from portal.designer.importers.conversion import Answer, Conversion, Untranslatable, all_of, checked, is_number, quoted
+from portal.designer.importers.conversion import Answer, Conversion, Untranslatable, all_of, checked, is_number
+from portal.workflow.expressions import quoted
 
 _SELECTOR = re.compile(r"""name=["']?([\w-]+)((?:\[[^\[\]]*\])*)""")
 _SIGNS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}

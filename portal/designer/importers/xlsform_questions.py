@@ -14,13 +14,13 @@ from portal.designer.importers.conversion import (
     in_both_languages,
     is_number,
     is_pattern,
-    quoted,
     takes,
     templated,
 )
 from portal.designer.importers.xlsform_sheets import Languages, Row, column_name
 from portal.designer.importers.xpath import Formulas, straightened
 from portal.i18n import Message
+from portal.workflow.expressions import quoted
 from portal.workflow.fields import FIELD_TYPES
 
 _TYPES = {

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from portal.designer.importers.conversion import STEP, Answer, Conversion, Untranslatable, checked, is_number, quoted
+from portal.designer.importers.conversion import STEP, Answer, Conversion, Untranslatable, checked, is_number
 from portal.designer.importers.xlsform_sheets import column_name
 from portal.workflow import limits
+from portal.workflow.expressions import quoted
 
 _TOKEN = re.compile(r"""\s*(\$\{[^}]*\}|'[^']*'|"[^"]*"|\d+\.?\d*|\.\d+|[^\W\d][\w:-]*|[<>!]=|\S)""")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -1,28 +1,30 @@
 """Exports. Each is a POST, because it is written in the site's log."""
 
-from flask import Blueprint, Response, abort, render_template, request, stream_with_context
+from flask import Blueprint, Response, abort, render_template, request
 
-from portal.delivery import pdf
 from portal.i18n import Message, languages
 from portal.services import exports
 from portal.services.case_exports import export_case
+from portal.services.case_list import workflows_for
 from portal.services.cases import find_case
-from portal.services.workflows import all_published, published
+from portal.services.documents import can_make_pdfs
+from portal.services.workflows import published
 from portal.web import access
+from portal.web.downloads import send_export
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("exports", __name__, url_prefix="/admin/exports")
-blueprint.add_app_template_global(pdf.is_available, "can_make_pdfs")
+blueprint.add_app_template_global(can_make_pdfs)
 add_to_menu("exports.index", Message("Exports"), 60)
 
 
 @blueprint.get("")
 @access.right("read")
 def index() -> str:
-    forms = [form for form in all_published(current_site()) if signed_in().may("read", form.id)]
+    forms = workflows_for(current_site(), signed_in(), "read")
     return render_template("admin/data/exports.html", forms=forms, chosen=request.args.get("workflow"))
 
 
@@ -34,7 +36,7 @@ def download() -> Response:
     file_format, language = request.form["format"], request.form.get("language", current_language())
     if file_format not in exports.FORMATS or language not in languages():
         abort(400)
-    return sent(exports.export_cases(current_site(), form, file_format, language, signed_in().acting()))
+    return send_export(exports.export_cases(current_site(), form, file_format, language, signed_in().acting()))
 
 
 @blueprint.post("/case")
@@ -44,10 +46,4 @@ def case_file() -> Response:
     access.require("read", case.workflow_id)
     if (file_format := request.form["format"]) not in ("pdf", "zip"):
         abort(400)
-    return sent(export_case(current_site(), case, file_format, current_language(), signed_in().acting()))
-
-
-def sent(file: exports.Download) -> Response:
-    response = Response(stream_with_context(iter(file.chunks)), mimetype=file.media_type)
-    response.headers.set("Content-Disposition", "attachment", filename=file.name)
-    return response
+    return send_export(export_case(current_site(), case, file_format, current_language(), signed_in().acting()))

@@ -13,7 +13,7 @@ from portal.services import personal_data, retention
 from portal.services.cases import find_case
 from portal.services.workflows import all_published
 from portal.web import access
-from portal.web.admin.exports import sent
+from portal.web.downloads import send_export
 from portal.web.menu import add_to_menu
 from portal.web.replies import done, refused
 from portal.web.session import signed_in
@@ -42,7 +42,7 @@ def find() -> tuple[str, int]:
 @access.admin
 def export() -> Response:
     site = current_site()
-    return sent(
+    return send_export(
         personal_data.export_person(site, personal_data.person_at(site, request.form["email"]), signed_in().acting())
     )
 

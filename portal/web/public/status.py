@@ -8,8 +8,9 @@ from portal.i18n import Message
 from portal.links import Purpose
 from portal.services import status
 from portal.services.case_links import read_link, status_link
+from portal.services.documents import can_make_pdfs
 from portal.services.rate_limits import PDFS
-from portal.services.receipts import can_make_pdfs, receipt_pdf
+from portal.services.receipts import receipt_pdf
 from portal.services.status import LinkEnded, Overview, case_of_link
 from portal.services.tasks import START_TOKEN
 from portal.web import access
