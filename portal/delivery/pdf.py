@@ -14,6 +14,7 @@ from flask import current_app
 
 from portal import current
 from portal.errors import Unavailable, needs_extra
+from portal.i18n import Message
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
