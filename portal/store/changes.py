@@ -105,6 +105,7 @@ class ChangeWriter:
                 **token_columns(token),
                 "case_id": case.id,
                 "tenant_id": case.tenant_id,
+                "workflow_id": case.workflow_id,
                 "number": token.number,
                 "state": token.state.value,
                 "fan": token.fan,

@@ -108,17 +108,12 @@ def waiting_by_step(workflow_id: int, cases: int) -> dict[str, int]:
     return {row.step: row.cases for row in execute(query.group_by(_tokens.c.step))}
 
 
-def _of_case(column: ColumnElement[Any], case_id: ColumnElement[int]) -> ColumnElement[Any]:
-    """One probe for each row, so that the small index leads and not the workflow's cases."""
-    return select(column).where(_cases.c.id == case_id).scalar_subquery()
-
-
 def late_tasks(tenant_id: int, workflow_id: int, now: datetime, limit: int) -> Sequence[Row[Any]]:
     """The longest overdue first."""
     query = select(_tokens.c.case_id, _tokens.c.step, _tokens.c.late_from).where(
         _tokens.c.late_from < now,
         _tokens.c.tenant_id == tenant_id,
-        _of_case(_cases.c.workflow_id, _tokens.c.case_id) == workflow_id,
+        _tokens.c.workflow_id == workflow_id,
     )
     return execute(query.order_by(_tokens.c.late_from).limit(limit)).all()
 
@@ -126,7 +121,9 @@ def late_tasks(tenant_id: int, workflow_id: int, now: datetime, limit: int) -> S
 def halted_steps(tenant_id: int, workflow_id: int, limit: int) -> Sequence[Row[Any]]:
     incidents = table(IncidentRow)
     query = select(incidents.c.case_id, incidents.c.step).filter_by(closed_at=None, tenant_id=tenant_id)
-    return execute(query.where(_of_case(_cases.c.workflow_id, incidents.c.case_id) == workflow_id).limit(limit)).all()
+    # One probe for each open incident, so that their small index leads and not the workflow's cases.
+    its_workflow = select(_cases.c.workflow_id).where(_cases.c.id == incidents.c.case_id).scalar_subquery()
+    return execute(query.where(its_workflow == workflow_id).limit(limit)).all()
 
 
 def references_of(case_ids: Sequence[int]) -> dict[int, str]:

@@ -95,12 +95,13 @@ class TokenRow(HasState, PartOfCase, Model):
         Index(None, "case_id", "fan", "ended_at"),
         partial_index("ix_tokens_deadline", "deadline", "case_id", "number", where_set="deadline"),
         partial_index("ix_tokens_inbox", "inbox", "tenant_id", "due", "case_id", "number", where_set="inbox"),
-        partial_index("ix_tokens_late", "late_from", "tenant_id", "case_id", where_set="late_from"),
+        partial_index("ix_tokens_late", "late_from", "tenant_id", "workflow_id", "case_id", where_set="late_from"),
         partial_index("ix_tokens_claim", "claimed_by", "ended_at", "due", "case_id", "number", where_set="claimed_by"),
         TABLE_OPTIONS,
     )
 
     tenant_id: Mapped[int] = mapped_column(Id)
+    workflow_id: Mapped[int] = mapped_column(Id)  # its case's, so that a dashboard finds the late ones in the index
     step: Mapped[str] = mapped_column(Name)
     phase: Mapped[str] = mapped_column(String(16))
     fan: Mapped[int | None]

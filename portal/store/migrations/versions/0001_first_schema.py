@@ -218,10 +218,10 @@ def upgrade() -> None:
     _index("ix_outbox_recipient", "outbox", "recipient", "tenant_id", where="recipient IS NOT NULL")
     _index("ix_outbox_result", "outbox", "result", "tenant_id", "id", where="result IS NOT NULL")
     _table(
-        "tokens", _column("case_id", ID), _column("number", INT), _column("tenant_id", ID), _column("step", NAME),
-        _column("phase", sa.String(16)), _optional("fan", INT), _optional("remaining", INT), _optional("answer", INT),
-        _optional("item", TEXT), _optional("recipients", TEXT), _optional("role", NAME), _optional("inbox", ADDRESS),
-        _optional("claimed_by", ID), _column("generation", INT), _column("memory", TEXT),
+        "tokens", _column("case_id", ID), _column("number", INT), _column("tenant_id", ID), _column("workflow_id", ID),
+        _column("step", NAME), _column("phase", sa.String(16)), _optional("fan", INT), _optional("remaining", INT),
+        _optional("answer", INT), _optional("item", TEXT), _optional("recipients", TEXT), _optional("role", NAME),
+        _optional("inbox", ADDRESS), _optional("claimed_by", ID), _column("generation", INT), _column("memory", TEXT),
         _optional("deadline", MOMENT), _optional("due", MOMENT), _optional("late_from", MOMENT),
         _column("created_at", MOMENT), _optional("parked_at", MOMENT), _optional("ended_at", MOMENT),
         _column("state", sa.String(16)), sa.PrimaryKeyConstraint("case_id", "number"),
@@ -234,7 +234,9 @@ def upgrade() -> None:
     )
     _index("ix_tokens_deadline", "tokens", "deadline", "case_id", "number", where="deadline IS NOT NULL")
     _index("ix_tokens_inbox", "tokens", "inbox", "tenant_id", "due", "case_id", "number", where="inbox IS NOT NULL")
-    _index("ix_tokens_late", "tokens", "late_from", "tenant_id", "case_id", where="late_from IS NOT NULL")
+    _index(
+        "ix_tokens_late", "tokens", "late_from", "tenant_id", "workflow_id", "case_id", where="late_from IS NOT NULL",
+    )
     _table(
         "words", _column("word", WORD), _column("case_id", ID), sa.PrimaryKeyConstraint("word", "case_id"),
         _belongs("case_id", "cases", "CASCADE"), sqlite_with_rowid=False,
