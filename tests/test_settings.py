@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from portal.errors import Refusal
+from portal.services import installation
 from portal.settings import read_settings
 from tests.support.ports import free_port
 
@@ -53,8 +54,17 @@ def test_a_port_in_use_is_one_line(portal):
     assert "already in use" in line
 
 
-def test_a_wrong_session_limit_is_one_line_before_any_worker_starts(portal, monkeypatch):
-    monkeypatch.setenv("PORTAL_SESSION_IDLE", "30")
+def refusal_to_serve(portal, monkeypatch):
     monkeypatch.setattr("portal.cli._server._Server.run", lambda server: pytest.fail("the server was started"))
     [line] = portal.run("serve", "--port", free_port(), exit=1).stderr.splitlines()
-    assert line.startswith("PORTAL_SESSION_IDLE must be")
+    return line
+
+
+def test_a_wrong_session_limit_is_one_line_before_any_worker_starts(portal, monkeypatch):
+    monkeypatch.setenv("PORTAL_SESSION_IDLE", "30")
+    assert refusal_to_serve(portal, monkeypatch).startswith("PORTAL_SESSION_IDLE must be")
+
+
+def test_a_misnamed_language_is_one_line_before_any_worker_starts(portal, monkeypatch):
+    monkeypatch.setattr(installation, "languages", lambda: ("en", "deutsch"))
+    assert "translations/deutsch" in refusal_to_serve(portal, monkeypatch)

@@ -18,7 +18,7 @@ from portal.services.case_objects import case_object
 from portal.services.documents import CaseDocument, document_file, documents_of
 from portal.services.exports import STATES, Download
 from portal.services.sites import Site, record_site_event
-from portal.services.workflows import version_by_id
+from portal.services.workflows import workflow_of
 from portal.store.database import atomically, end_reading
 from portal.store.history import History, history
 from portal.store.records import StoredCase
@@ -77,7 +77,7 @@ def file_entries(folder: tuple[str, ...], values: Value) -> Iterator[Entry]:
 
 def _steps(read: History) -> Iterator[tuple[Step, Value]]:
     """A step that a migration left behind keeps its answers."""
-    steps = version_by_id(read.case.version_id).workflow.steps
+    steps = workflow_of(read.case).steps
     for name, values in read.latest_answers.items():
         yield steps.get(name) or Step(name, 0, Text.from_name(name), Work()), values
 
@@ -109,7 +109,7 @@ def _summary(site: Site, read: History, language: str) -> bytes:
             lines = list(_lines(show_answers(step, values, language)))
         if lines:
             sections.append(pdf.Section(step.title.render(language), lines))
-    title = version_by_id(case.version_id).workflow.title.render(language)
+    title = workflow_of(case).title.render(language)
     return pdf.from_sections(pdf.Sheet(title, language, site.name, case.reference), sections)
 
 

@@ -13,7 +13,7 @@ from portal.errors import NotFound
 from portal.forms.markdown import render_markdown
 from portal.i18n import Message
 from portal.services.sites import Site
-from portal.services.workflows import version_by_id
+from portal.services.workflows import workflow_of
 from portal.store import branding, cases
 from portal.store import documents as store
 from portal.store.database import atomically, end_reading
@@ -38,7 +38,7 @@ def can_make_pdfs() -> bool:
 
 def documents_of(past: History) -> list[CaseDocument]:
     """Oldest first, without those that were erased."""
-    steps, found = version_by_id(past.case.version_id).workflow.steps, []
+    steps, found = workflow_of(past.case).steps, []
     for event in past.events:
         token = past.tokens.get(event.details["token"]) if event.type == "document.made" else None
         if token and token.answer and (words := past.answers[token.answer].values):

@@ -1,7 +1,11 @@
 """Sets up, or upgrades, the schema and the default tenant."""
 
+from babel import Locale, UnknownLocaleError
+
 from portal.delivery.storage import storage
 from portal.delivery.webhooks import endpoints
+from portal.errors import Refusal
+from portal.i18n import Message, languages
 from portal.services.sessions import session_limits
 from portal.store import schema, sites
 from portal.store.database import atomically
@@ -18,3 +22,13 @@ def require_valid_settings() -> None:
     storage()
     endpoints()
     session_limits()
+    _require_known_languages()
+
+
+def _require_known_languages() -> None:
+    for code in languages():
+        try:
+            Locale.parse(code)
+        except (UnknownLocaleError, ValueError):
+            misnamed = Message("Name the folder translations/%(code)s after its language, as de or pt_BR.", code=code)
+            raise Refusal(misnamed) from None

@@ -15,7 +15,7 @@ from portal.engine.state import Token
 from portal.services.branding import branding_of
 from portal.services.outbox import GivingUp
 from portal.services.sites import Site, site_by_id
-from portal.services.workflows import version_by_id
+from portal.services.workflows import workflow_of
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.store.outbox import Job, Result
@@ -48,7 +48,7 @@ class Occasion:
 
     @property
     def workflow(self) -> Workflow:
-        return version_by_id(self.case.version_id).workflow
+        return workflow_of(self.case)
 
     def knowing(self, case: StoredCase | None, token: Token | None) -> "Occasion":
         """For a caller that has read the cases of many mails at once."""

@@ -18,7 +18,7 @@ from portal.services.exports import Download
 from portal.services.sites import Site, record_site_event
 from portal.services.subscriptions import tell_subscribers
 from portal.services.uploads import delete_orphans
-from portal.services.workflows import version_by_id
+from portal.services.workflows import version_by_id, workflow_of
 from portal.store import cases, erasure, people, site_log, staff, uploads
 from portal.store.database import atomically, end_reading
 from portal.store.history import History, histories, history
@@ -50,7 +50,7 @@ class Trace:
 
     @property
     def workflow(self) -> Workflow:
-        return version_by_id(self.case.version_id).workflow
+        return workflow_of(self.case)
 
     @property
     def fate(self) -> Message:

@@ -20,7 +20,7 @@ from portal.services.commands import Performed, perform
 from portal.services.documents import CaseDocument, documents_of
 from portal.services.sites import Site
 from portal.services.tasks import START_TOKEN
-from portal.services.workflows import version_by_id
+from portal.services.workflows import version_by_id, workflow_of
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.store.history import History, StoredEvent, history
@@ -78,7 +78,7 @@ class Overview:
 
     @cached_property
     def workflow(self) -> Workflow:
-        return version_by_id(self.case.version_id).workflow
+        return workflow_of(self.case)
 
     @property
     def can_be_withdrawn(self) -> bool:
@@ -157,7 +157,7 @@ class Overview:
 
 def confirmation_text(site: Site, case: StoredCase, number: int, language: str) -> str:
     """What the author says to whoever has just answered this token, as Markdown."""
-    workflow, token = version_by_id(case.version_id).workflow, cases.token_of(case.id, number)
+    workflow, token = workflow_of(case), cases.token_of(case.id, number)
     step = workflow.steps.get(token.step) if token else None
     if not (token and token.answer and step and step.task and step.task.confirmation):
         return ""

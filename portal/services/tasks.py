@@ -141,13 +141,9 @@ class Submitted:
     is_repeat: bool = False
 
 
-def open_start(
-    site: Site, key: str, actor: Actor, applicant: str | None = None, by_applicant: bool = True
-) -> Assignment:
+def open_start(site: Site, key: str, actor: Actor, *, by_applicant: bool = True) -> Assignment:
     form = published(site, key)
-    return Assignment(
-        site, form.version, actor, start_closed(site, form), applicant=applicant, by_applicant=by_applicant
-    )
+    return Assignment(site, form.version, actor, start_closed(site, form), by_applicant=by_applicant)
 
 
 def start_closed(site: Site, form: Published) -> Closed | None:

@@ -10,6 +10,7 @@ from portal.services.actors import Actor
 from portal.services.sites import Site, record_site_event
 from portal.store import workflows as store
 from portal.store.database import atomically
+from portal.store.records import StoredCase
 from portal.workflow.loader import load_workflow
 from portal.workflow.model import Workflow
 from portal.workflow.problems import suggesting
@@ -50,6 +51,11 @@ def version_by_id(version_id: int) -> Version:
         cache[version_id] = Version(row.id, row.workflow_id, row.number, workflow, row.published_at, row.published_by)
     version: Version = cache[version_id]
     return version
+
+
+def workflow_of(case: StoredCase) -> Workflow:
+    """In the version that the case is on."""
+    return version_by_id(case.version_id).workflow
 
 
 def versions_of(workflow_id: int) -> list[Version]:

@@ -1,6 +1,5 @@
 """A staff member's tasks, answered through the same handler as a mailed link."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
@@ -24,7 +23,6 @@ from portal.web.tenancy import current_site
 blueprint = Blueprint("inbox", __name__, url_prefix="/inbox")
 add_to_menu("inbox.index", Message("Inbox"), 10)
 
-_INNER = re.compile(r"_|csrf_token$|outcome$|.*\.(kept|rows)$")
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -67,7 +65,7 @@ def task(reference: str, number: int) -> ResponseReturnValue:
         if not interrupted.is_answering():
             raise
         # Without the form's labels, which may quote a case that is no longer this person's to read.
-        typed = [text for name, text in read_posted().items(multi=True) if not _INNER.match(name) and text.strip()]
+        typed = interrupted.typed_texts(read_posted().items(multi=True))
         return render_template("inbox/gone.html", reason=refusal.message, texts=typed), 410
     if opened.is_held_elsewhere and request.method != "POST":
         return render_template("inbox/held.html", opened=opened, assignment=opened.assignment)

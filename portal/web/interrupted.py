@@ -1,10 +1,15 @@
 """The page that holds a posted form when it cannot be taken, so that it can be sent again. It needs no database."""
 
+import re
+from collections.abc import Iterable
+
 from flask import g, render_template, request
 
 from portal.forms.building import StepForm
 from portal.forms.questions.files import Files
 from portal.web.posted import read_posted
+
+_MACHINERY = re.compile(r"_|csrf_token$|outcome$|.*\.(kept|rows)$")
 
 
 def is_answering() -> bool:
@@ -15,6 +20,11 @@ def is_answering() -> bool:
 def note_form(form: StepForm) -> None:
     """From here on, the files that came with the request are stored, and need not be chosen again."""
     g.posted_form = form
+
+
+def typed_texts(inputs: Iterable[tuple[str, str]]) -> list[str]:
+    """What the person wrote, without the inputs that only make the form work."""
+    return [text for name, text in inputs if text.strip() and not _MACHINERY.match(name)]
 
 
 def outage_page() -> tuple[str, int]:
@@ -35,9 +45,5 @@ def _page(is_signed_out: bool) -> str:
         for name, file in request.files.items(multi=True)
         if file and name not in {each.name for each in asked}
     ]
-    texts = [
-        text
-        for name, text in inputs
-        if text.strip() and name != "csrf_token" and not name.startswith("_") and not name.endswith((".kept", ".rows"))
-    ]
+    texts = typed_texts(inputs)
     return render_template("forms/interrupted.html", inputs=inputs, lost=lost, texts=texts, is_signed_out=is_signed_out)

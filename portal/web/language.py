@@ -3,12 +3,11 @@
 from functools import cache
 from urllib.parse import urlencode
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 from flask import Flask, Response, g, has_request_context, request
 
 from portal import current
-from portal.errors import Refusal
-from portal.i18n import Message, languages
+from portal.i18n import languages
 from portal.web.tenancy import current_site
 
 COOKIE = "lang"
@@ -16,12 +15,6 @@ REMEMBERED_SECONDS = 365 * 86_400
 
 
 def install(app: Flask) -> None:
-    for code in languages():
-        try:
-            _locale(code)
-        except (UnknownLocaleError, ValueError):
-            misnamed = Message("Name the folder translations/%(code)s after its language, as de or pt_BR.", code=code)
-            raise Refusal(misnamed) from None
     app.extensions["babel"].locale_selector = lambda: _locale(current_language()) if has_request_context() else None
     app.after_request(_remember)
 

@@ -15,7 +15,7 @@ from portal.services.documents import attachments
 from portal.services.mailing import Occasion, letter
 from portal.services.rate_limits import RECEIPTS, allows
 from portal.services.wording import Wording
-from portal.services.workflows import version_by_id
+from portal.services.workflows import workflow_of
 from portal.store import cases
 from portal.store.outbox import Job
 from portal.store.records import StoredCase
@@ -91,7 +91,7 @@ def own_cases(occasion: Occasion) -> Mail:
     site, language, found = occasion.site, occasion.language, _own_cases(occasion)
 
     def label(case: StoredCase) -> str:
-        title = version_by_id(case.version_id).workflow.title.render(language)
+        title = workflow_of(case).title.render(language)
         return f"{title} ({case.reference}), {format_value(site.calendar.today(case.created_at), language)}"
 
     paragraphs = [gettext("Here are the requests that were sent with this address, newest first.")]

@@ -1,5 +1,7 @@
 """A workflow's start form, a saved draft of it, and a task reached by its link."""
 
+from dataclasses import replace
+
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -41,7 +43,7 @@ def _start(key: str, saved: Draft | None = None) -> ResponseReturnValue:
     assignment = tasks.open_start(current_site(), key, Actor("form"))
     if assignment.version.workflow.sign_in:
         if staff := current_staff():
-            assignment = tasks.open_start(current_site(), key, staff.acting(), applicant=staff.email)
+            assignment = replace(assignment, actor=staff.acting(), applicant=staff.email)
         elif not assignment.closed:
             return access.sign_in_first()
     return answer(assignment, draft=saved)
