@@ -7,8 +7,7 @@ from portal import plugins
 from portal.designer.drafts import Draft
 from portal.designer.rewording import reworded
 from portal.i18n import Message
-from portal.services.sites import Site
-from portal.store import designs as store
+from portal.services.staff import roles_in_use
 from portal.workflow import model
 from portal.workflow.problems import Problem
 
@@ -38,12 +37,8 @@ def findings_of(draft: Draft, language: str, patiently: bool) -> Findings | None
         return Findings([Finding(error.line, error.message) for error in reading.errors], [], [])
     if not (report := reading.report(patiently)):
         return None
-    problems = [*report.problems, *_missing_here(workflow, roles_held(draft.site))]
+    problems = [*report.problems, *_missing_here(workflow, roles_in_use(draft.site))]
     return Findings([], [_finding(workflow, problem, language) for problem in problems], report.notes)
-
-
-def roles_held(site: Site) -> list[str]:
-    return store.roles_held(site.id)
 
 
 def _missing_here(workflow: model.Workflow, roles: list[str]) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from sqlalchemy import Row
 from portal import current
 from portal.i18n import Message
 from portal.services.cases import batches_of_cases
+from portal.services.paging import cut_page
 from portal.services.sites import Site, all_sites
 from portal.store import cases, chain, seals, site_log
 from portal.store.database import atomically
@@ -53,7 +54,7 @@ def verify_log(site: Site) -> Message | None:
 def log_page(site: Site, before: int | None, event_type: str | None) -> tuple[Sequence[Row[Any]], int | None]:
     """Some events, newest first, and where the next page starts if there is one."""
     rows = site_log.page_of_events(site.id, before, LOG_PAGE + 1, event_type)
-    return rows[:LOG_PAGE], rows[LOG_PAGE - 1].number if len(rows) > LOG_PAGE else None
+    return cut_page(rows, LOG_PAGE, lambda row: row.number)
 
 
 def verify_logs_and_seals(copy: Iterable[Seal] = ()) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from portal.services.commands import perform
 from portal.services.rescue import CHANGED, check_reason, new_holders, require_unchanged
 from portal.services.sites import Site
 from portal.services.staff import Staff
-from portal.store import overview
+from portal.store import cases
 from portal.store.records import role_inbox
 
 
@@ -50,7 +50,7 @@ class _Several(Command):
 
 def select_cases(site: Site, staff: Staff, seen: Mapping[str, int]) -> Selection:
     """Those that this person may operate."""
-    found = overview.cases_by_reference(site.id, list(seen)[:PAGE])
+    found = cases.cases_by_reference(site.id, list(seen)[:PAGE])
     allowed = [case for case in found if staff.may("operate", case.workflow_id)]
     return Selection(lines_of(allowed, (), site.language), seen)
 

@@ -17,7 +17,7 @@ from portal.services.audit import verify_case
 from portal.services.notes import NOTE
 from portal.services.sites import Site
 from portal.services.workflows import Version, published, version_by_id, versions_of
-from portal.store import cases, outbox, overview
+from portal.store import cases, outbox, staff
 from portal.store.history import History, StoredEvent, history
 from portal.store.records import StoredCase
 from portal.workflow.evaluation import Scope
@@ -122,7 +122,7 @@ class CaseFile:
     def staff_names(self) -> dict[int, str]:
         """Of those who hold, or were handed, one of its tasks."""
         claims = (event.details["to"] for event in self.history.events if event.type == "task.claimed")
-        return overview.staff_names(self.site.id, set(claims))
+        return staff.staff_names(self.site.id, set(claims))
 
     @cached_property
     def relatives(self) -> list[StoredCase]:
@@ -134,7 +134,7 @@ class CaseFile:
         rounds: dict[str, dict[int, list[Reply]]] = {}
         replies: dict[int | None, Reply] = {}
         answered = (token for token in self.history.visits if token.answer)
-        for token in sorted(answered, key=lambda token: self._first_answers[token.number]):
+        for token in sorted(answered, key=lambda token: self.history.first_answers[token.number]):
             reply = replies[token.number] = self._reply(token, language)
             if not token.fan and (earlier := replies.get(token.previous)):
                 reply = replace(reply, shown=mark_changes(reply.shown, earlier.shown))
@@ -143,17 +143,12 @@ class CaseFile:
         return [StepAnswers(self.step(name), self.title(each[-1][0].token, language), each) for name, each in sections]
 
     def _reply(self, token: Token, language: str) -> Reply:
-        first, answer = self._first_answers[token.number], self.history.answers[token.answer or 0]
+        first, answer = self.history.first_answers[token.number], self.history.answers[token.answer or 0]
         shown = show_answers(self.step(token.step), answer.values, language, scope=self.scope(token))
         if not (event := self._answer_events.get(first)):
             return Reply(token, shown, None, None, answer.number != first)
         by = event.details.get("actor") or event.details.get("initiator")
         return Reply(token, shown, event.at, by, answer.number != first)
-
-    @cached_property
-    def _first_answers(self) -> dict[int, int]:
-        """By token: what it wrote before any correction."""
-        return {answer.token: answer.number for answer in reversed(self.history.answers.values())}
 
     @cached_property
     def _answer_events(self) -> dict[int, StoredEvent]:

@@ -9,7 +9,7 @@ from portal.engine.state import Answer, Token, TokenState
 from portal.forms.showing import show_answers
 from portal.services.sites import Site
 from portal.services.staff import Right, Staff
-from portal.services.workflows import Published, all_published, version_by_id, versions_of
+from portal.services.workflows import Published, all_published, versions_of, workflow_of
 from portal.store import cases, listing
 from portal.store.records import StoredCase
 from portal.store.references import read_reference
@@ -118,7 +118,7 @@ def lines_of(found: Sequence[StoredCase], columns: Sequence[str], language: str)
     answers = listing.latest_answers_of(ids, [step for step, _ in named]) if named else {}
     lines = []
     for case in found:
-        workflow = version_by_id(case.version_id).workflow
+        workflow = workflow_of(case)
         cells = [_cell(workflow, answers.get((case.id, step)), name, language) for step, name in named]
         lines.append(Line(case, workflow, live[case.id], cells))
     return lines

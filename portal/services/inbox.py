@@ -10,6 +10,7 @@ from portal.i18n import Message
 from portal.services import tasks
 from portal.services.commands import Performed, perform
 from portal.services.outbox import mail_job, queue
+from portal.services.paging import cut_page
 from portal.services.sites import Site
 from portal.services.staff import Staff
 from portal.services.workflows import version_by_id
@@ -79,14 +80,15 @@ def entries(
     """One page, and where the next one starts."""
     inboxes = [*desk.addresses.values(), *(() if only_mine else map(role_inbox, desk.roles))]
     found = open_tasks(desk.site.id, inboxes, desk.addresses if only_mine else (), after, limit + 1)
-    others = {task.claimed_by for task in found if task.claimed_by and task.claimed_by != desk.owner.id}
+    listed, following = cut_page(found, limit, lambda task: task.place)
+    others = {task.claimed_by for task in listed if task.claimed_by and task.claimed_by != desk.owner.id}
     names: dict[int | str, str] = {user.email: user.label for user in desk.absent}
     names |= {user.id: user.label for user in staff.users_by_id(desk.site.id, others)} if others else {}
     now, page = current.now(), []
-    for task in found[:limit]:
+    for task in listed:
         workflow, is_late = version_by_id(task.version_id).workflow, bool(task.due and task.due <= now)
         page.append(Entry(task, workflow, workflow.steps[task.step], names.get(task.claimed_by or task.inbox), is_late))
-    return page, found[limit - 1].place if len(found) > limit else None
+    return page, following
 
 
 def _own_task(desk: Desk, reference: str, number: int) -> tuple[StoredCase, Token]:

@@ -10,9 +10,10 @@ from sqlalchemy import Row
 from portal.engine.state import Phase, Token, Trouble
 from portal.i18n import Message
 from portal.services.case_file import CaseFile
+from portal.services.paging import cut_page
 from portal.services.sites import Site
 from portal.services.staff import Staff
-from portal.store import overview
+from portal.store import listing
 from portal.store.history import histories
 from portal.workflow.expressions import Expression
 from portal.workflow.model import Step
@@ -42,10 +43,11 @@ def incidents_of(file: CaseFile, language: str) -> list[OpenIncident]:
 
 def queue_of(site: Site, staff: Staff, language: str, before: int | None) -> tuple[list[OpenIncident], int | None]:
     """The incidents of a page of cases, newest first, and where the next page starts."""
-    cases = overview.halted_cases(site.id, staff.workflow_ids("read"), before, PAGE + 1)
-    files = (CaseFile(site, history) for history in histories(cases[:PAGE]))
+    halted = listing.halted_cases(site.id, staff.workflow_ids("read"), before, PAGE + 1)
+    cases, following = cut_page(halted, PAGE, lambda case: case.id)
+    files = (CaseFile(site, history) for history in histories(cases))
     incidents = [incident for file in files for incident in incidents_of(file, language)]
-    return incidents, cases[PAGE - 1].id if len(cases) > PAGE else None
+    return incidents, following
 
 
 def _explained(file: CaseFile, row: Row[Any], language: str) -> OpenIncident:

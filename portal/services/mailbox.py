@@ -12,8 +12,9 @@ from portal.i18n import Message
 from portal.services import mailing
 from portal.services.actors import Actor
 from portal.services.commands import perform
+from portal.services.paging import cut_page
 from portal.services.sites import Site, record_site_event
-from portal.store import outbox, overview
+from portal.store import outbox
 from portal.store.database import atomically
 
 PAGE = 20
@@ -38,10 +39,10 @@ class KeptMail:
 
 def newest_mail(site: Site, before: int | None) -> tuple[list[KeptMail], int | None]:
     """A page of mail, and where the next one starts."""
-    jobs = outbox.kept_mail(site.id, before, PAGE + 1)
-    known = overview.cases_and_tokens(jobs[:PAGE])
-    page = [_written(mailing.Occasion(job, site).knowing(*known.get(job.id, (None, None)))) for job in jobs[:PAGE]]
-    return page, jobs[PAGE - 1].id if len(jobs) > PAGE else None
+    jobs, following = cut_page(outbox.kept_mail(site.id, before, PAGE + 1), PAGE, lambda job: job.id)
+    known = outbox.cases_and_tokens(jobs)
+    page = [_written(mailing.Occasion(job, site).knowing(*known.get(job.id, (None, None)))) for job in jobs]
+    return page, following
 
 
 def kept_mail(site: Site, number: int) -> KeptMail:

@@ -8,7 +8,7 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.commands import Performed, perform
-from portal.store import overview
+from portal.store import cases
 from portal.store.records import StoredCase
 
 NOTE = "note.added"
@@ -28,7 +28,7 @@ def add_note(case: StoredCase, note: str, actor: Actor) -> None:
 
     def refuse_repeat(performed: Performed) -> None:
         last = performed.case.event_count
-        if overview.personal_details(case.id, last) == overview.personal_details(case.id, last - 1):
+        if cases.personal_details(case.id, last) == cases.personal_details(case.id, last - 1):
             raise _Repeated
 
     with suppress(_Repeated):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from portal.engine import rescue as commands
 from portal.engine.changes import Event
@@ -10,26 +10,21 @@ from portal.engine.commands import Command, Record
 from portal.engine.migration import Migrate
 from portal.engine.people import usable_address
 from portal.engine.state import Phase, Token, TokenState
-from portal.errors import Refusal, Stale
+from portal.errors import Stale, WrongEntry
 from portal.i18n import Message
 from portal.services import outbox
 from portal.services.actors import Actor
 from portal.services.case_file import CaseFile
 from portal.services.commands import Performed, perform
+from portal.services.entries import clean_address
 from portal.services.sites import Site
-from portal.store import overview
+from portal.services.staff import roles_in_use
 from portal.store.outbox import Job, Result
 from portal.workflow.values import Answers
 
 REASON_LENGTH = 1000
 CHANGED = Message("Nothing was done: this case has changed since you saw it. Look at it again first.")
 WHOLE_CASE = 0
-
-
-class Mistyped(Refusal):
-    def __init__(self, field: str, message: Message) -> None:
-        super().__init__(message)
-        self.field = field
 
 
 @dataclass(frozen=True)
@@ -87,29 +82,23 @@ def require_unchanged(performed: Performed, seen: int) -> None:
 
 def check_reason(reason: str | None, is_needed: bool = True) -> None:
     if is_needed and not reason:
-        raise Mistyped("reason", Message("Give a reason. It is kept in the trail."))
+        raise WrongEntry("reason", Message("Give a reason. It is kept in the trail."))
     if reason and len(reason) > REASON_LENGTH:
-        raise Mistyped("reason", Message("Shorten this to %(most)s characters.", most=REASON_LENGTH))
+        raise WrongEntry("reason", Message("Shorten this to %(most)s characters.", most=REASON_LENGTH))
 
 
 def new_holders(site: Site, typed: str, role: str) -> tuple[tuple[str, ...], str | None]:
     """Some addresses, or a role that someone has."""
     addresses = tuple(_address("addresses", each) for each in typed.replace(",", " ").replace(";", " ").split())
     if bool(addresses) == bool(role):
-        raise Mistyped("addresses", Message("Give an address or choose a role, but not both."))
+        raise WrongEntry("addresses", Message("Give an address or choose a role, but not both."))
     if role and role not in roles_in_use(site):
-        raise Mistyped("role", Message("Nobody has the role “%(role)s”.", role=role[:64]))
+        raise WrongEntry("role", Message("Nobody has the role “%(role)s”.", role=role[:64]))
     return addresses, role or None
 
 
-def roles_in_use(site: Site) -> list[str]:
-    return overview.roles_in_use(site.id)
-
-
 def _address(field: str, typed: str) -> str:
-    if not (address := usable_address(typed.strip("<>"))):
-        raise Mistyped(field, Message("%(value)s is not an email address.", value=typed[:80]))
-    return address
+    return clean_address(typed.strip("<>"), field)
 
 
 def _live(condition: Callable[[CaseFile, Token], object]) -> Callable[[CaseFile], list[int]]:
@@ -166,10 +155,10 @@ def _extend(file: CaseFile, order: Order) -> Command:
     except ValueError:
         moment = None
     if not moment or not 2000 < moment.year < 2200:
-        raise Mistyped("moment", Message("Give a date and a time, such as 2030-03-31 17:00."))
+        raise WrongEntry("moment", Message("Give a date and a time, such as 2030-03-31 17:00."))
     seen = token.due or token.deadline
     assert seen
-    return commands.Extend(order.on, seen, file.site.calendar.moment(moment.date(), moment.time()))
+    return commands.Extend(order.on, seen, file.site.calendar.placed(moment).astimezone(UTC))
 
 
 def _fire(file: CaseFile, order: Order) -> Command:
@@ -190,7 +179,7 @@ def _extendable_lists(file: CaseFile) -> list[int]:
 
 def _add(file: CaseFile, order: Order) -> Command:
     if not order.item or len(order.item) > 254:
-        raise Mistyped("item", Message("Say who is to be added."))
+        raise WrongEntry("item", Message("Say who is to be added."))
     others = _items(file, order.on)
     are_addresses = usable_address(order.item) or (others and all(usable_address(token.item) for token in others))
     return commands.AddItem(order.on, _address("item", order.item) if are_addresses else order.item)

@@ -60,6 +60,11 @@ def staff_by_id(site: Site, user_id: int) -> Staff | None:
     return Staff(user.id, user.email, user.label, roles, grants)
 
 
+def roles_in_use(site: Site) -> list[str]:
+    """Those that someone who may sign in has."""
+    return store.roles_in_use(site.id)
+
+
 def account(site: Site, user_id: int) -> UserRow:
     if not (user := store.user_by_id(site.id, user_id)):
         raise NotFound(Message("There is no such account."))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from portal import current
 from portal.services.sites import Site
-from portal.store import marks, overview
+from portal.store import gauges, marks, outbox
 from portal.store.outbox import Job
 
 PATIENCE = timedelta(minutes=5)
@@ -30,5 +30,5 @@ def warnings_for(site: Site) -> Warnings:
     now, patience = current.now(), patience_with_sweeps()
     last = marks.last_sweep()
     # A portal that has only just been set up has not swept yet, and has nothing to sweep.
-    have_stopped = now - last > patience if last else overview.has_deadline_before(site.id, now - patience)
-    return Warnings(have_stopped, last, overview.stuck_mail(site.id, now - PATIENCE))
+    have_stopped = now - last > patience if last else gauges.has_deadline_before(site.id, now - patience)
+    return Warnings(have_stopped, last, outbox.stuck_mail(site.id, now - PATIENCE))

@@ -1,13 +1,13 @@
 """Locks and reads one case."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select, update
 
 from portal.engine.state import Answer, Case, Incident, Token
 from portal.store.database import execute, table
-from portal.store.models.cases import AnswerRow, CaseRow, IncidentRow, TokenRow
+from portal.store.models.cases import AnswerRow, CaseRow, EventRow, IncidentRow, TokenRow
 from portal.store.records import (
     CASE_COLUMNS,
     TOKEN_COLUMNS,
@@ -127,6 +127,14 @@ def sender_of(case_id: int, answer: int) -> str | None:
 def has_sent(case_id: int, sender: str, besides: Iterable[int] = ()) -> bool:
     earlier = select(AnswerRow.number).filter_by(case_id=case_id, sender=sender).where(AnswerRow.number.not_in(besides))
     return execute(earlier.limit(1)).first() is not None
+
+
+def cases_by_reference(tenant_id: int, references: Sequence[str]) -> list[StoredCase]:
+    return cases_where(CaseRow.tenant_id == tenant_id, CaseRow.reference.in_(references))[::-1]
+
+
+def personal_details(case_id: int, number: int) -> str | None:
+    return execute(select(EventRow.personal).filter_by(case_id=case_id, number=number)).scalar()
 
 
 class AnswerCache:

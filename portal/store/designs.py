@@ -8,7 +8,7 @@ from sqlalchemy import Row, delete, func, select, tuple_
 from portal.store.database import Conflict, execute, insert_unless_present, table
 from portal.store.models.cases import CaseRow
 from portal.store.models.designs import DesignRow
-from portal.store.models.staff import GrantRow, MemberRow, UserRow
+from portal.store.models.staff import GrantRow
 
 KEPT_SAVINGS = 100
 
@@ -24,11 +24,6 @@ def newest_savings(tenant_id: int) -> Sequence[Row[Any]]:
     newest = select(DesignRow.key, func.max(DesignRow.number)).filter_by(tenant_id=tenant_id).group_by(DesignRow.key)
     is_newest = tuple_(_designs.c.key, _designs.c.number).in_(newest.correlate(None))
     return execute(select(_designs).filter_by(tenant_id=tenant_id).where(is_newest)).all()
-
-
-def roles_held(tenant_id: int) -> list[str]:
-    held = select(MemberRow.role).join(UserRow).filter_by(tenant_id=tenant_id, is_disabled=False)
-    return list(execute(held.distinct().order_by(MemberRow.role)).scalars())
 
 
 def drafted_keys(tenant_id: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""How far behind the background work is, over all tenants. Each figure comes from an index."""
+"""How far behind the background work is. Each figure comes from an index."""
 
 from datetime import datetime
 
@@ -25,3 +25,8 @@ def overdue_deadlines(now: datetime) -> int:
 def open_incidents() -> int:
     count: int = execute(select(func.count()).where(IncidentRow.closed_at.is_(None))).scalar_one()
     return count
+
+
+def has_deadline_before(tenant_id: int, moment: datetime) -> bool:
+    query = select(TokenRow.case_id).where(TokenRow.deadline < moment, TokenRow.tenant_id == tenant_id)
+    return execute(query.order_by(TokenRow.deadline).limit(1)).first() is not None

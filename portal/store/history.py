@@ -59,14 +59,18 @@ class History:
         return self.events[0].details.get("initiator") if self.events else None
 
     @cached_property
+    def first_answers(self) -> dict[int, int]:
+        """By token: what it wrote before any correction."""
+        return {answer.token: answer.number for answer in reversed(self.answers.values())}
+
+    @cached_property
     def latest_answers(self) -> dict[str, Value]:
         """Each step's latest round, as corrected. A for_each that is still gathering gives what has come in."""
         items = defaultdict(list)
         for token in self.tokens.values():
             if token.fan and token.answer:
                 items[token.fan].append(self.answers[token.answer].values)
-        first_written = {answer.token: answer.number for answer in reversed(self.answers.values())}
-        latest = {}
+        first_written, latest = self.first_answers, {}
         for token in sorted(self.tokens.values(), key=lambda token: first_written.get(token.number, token.number)):
             if token.answer and not token.fan:
                 latest[token.step] = self.answers[token.answer].values

@@ -4,7 +4,7 @@ One index, the most selective, names at most WINDOW candidates, and the other fi
 A page that comes back short says where to go on from.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -169,3 +169,16 @@ def latest_answers_of(case_ids: Sequence[int], steps: Sequence[str]) -> dict[tup
     query = select(_answers).join(_tokens, wrote).where(_answers.c.case_id.in_(case_ids), _answers.c.step.in_(steps))
     rows = execute(query.where(_tokens.c.fan.is_(None)).order_by(_tokens.c.number))
     return {(row.case_id, row.step): answer_from(row) for row in rows}
+
+
+def halted_cases(
+    tenant_id: int, workflow_ids: Collection[int] | None, before: int | None, limit: int
+) -> list[StoredCase]:
+    """Those with an open incident, newest first. No `workflow_ids` means all."""
+    halted = select(IncidentRow.case_id).filter_by(closed_at=None, tenant_id=tenant_id).distinct().subquery()
+    query = select(*CASE_COLUMNS).join_from(halted, CaseRow, CaseRow.id == halted.c.case_id)
+    if workflow_ids is not None:
+        query = query.where(CaseRow.workflow_id.in_(workflow_ids))
+    if before:
+        query = query.where(halted.c.case_id < before)
+    return [case_from(row) for row in execute(query.order_by(halted.c.case_id.desc()).limit(limit))]

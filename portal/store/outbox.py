@@ -1,16 +1,19 @@
 """The outbox. A job is claimed by a conditional UPDATE and held under a lease: no database needs SKIP LOCKED."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Row, and_, bindparam, insert, or_, select, update
 
+from portal.engine.state import Token
 from portal.i18n import Message
 from portal.store.database import execute, table
+from portal.store.models.cases import CaseRow, TokenRow
 from portal.store.models.outbox import JobRow
+from portal.store.records import CASE_COLUMNS, TOKEN_COLUMNS, StoredCase, case_from, token_from
 from portal.workflow import values
 
 _jobs = table(JobRow)
@@ -130,3 +133,23 @@ def jobs_of_case(case_id: int) -> list[Job]:
 def kept_mail(tenant_id: int, before_id: int | None, limit: int) -> list[Job]:
     older = [JobRow.id < before_id] if before_id else []
     return jobs_where(JobRow.result == Result.KEPT.value, JobRow.tenant_id == tenant_id, *older, limit=limit)
+
+
+def cases_and_tokens(jobs: Sequence[Job]) -> dict[int, tuple[StoredCase, Token | None]]:
+    """What each of these jobs is about, by its id."""
+    query = (
+        select(*CASE_COLUMNS, JobRow.id.label("job"), *TOKEN_COLUMNS)
+        .join_from(JobRow, CaseRow, CaseRow.id == JobRow.case_id)
+        .outerjoin(TokenRow, and_(TokenRow.case_id == JobRow.case_id, TokenRow.number == JobRow.token))
+        .where(JobRow.id.in_([job.id for job in jobs]))
+    )
+    return {row.job: (case_from(row), token_from(row) if row.number else None) for row in execute(query)}
+
+
+def stuck_mail(tenant_id: int, due_before: datetime) -> Job | None:
+    """Among the unsent mails that are next in turn."""
+    unsent = select(JobRow.id, JobRow.tenant_id, JobRow.failures, JobRow.due_at).filter_by(lane=Lane.MAIL.value)
+    head = unsent.where(JobRow.due_at.is_not(None)).order_by(JobRow.due_at).limit(200).subquery()
+    stuck = select(head.c.id).where(head.c.tenant_id == tenant_id, or_(head.c.failures > 0, head.c.due_at < due_before))
+    job_id = execute(stuck.order_by(head.c.failures.desc()).limit(1)).scalar()
+    return next(iter(jobs_where(JobRow.id == job_id)), None) if job_id else None

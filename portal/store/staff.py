@@ -131,5 +131,25 @@ def use_totp_step(user_id: int, step: int) -> bool:
     return bool(execute(unused.values(totp_step=step)).rowcount)
 
 
+def staff_names(tenant_id: int, user_ids: Collection[int]) -> dict[int, str]:
+    if not user_ids:
+        return {}
+    query = select(UserRow.id, UserRow.name, UserRow.email).filter_by(tenant_id=tenant_id)
+    return {row.id: row.name or row.email for row in execute(query.where(UserRow.id.in_(user_ids)))}
+
+
+def roles_in_use(tenant_id: int) -> list[str]:
+    query = select(MemberRow.role).join(UserRow).filter_by(tenant_id=tenant_id, is_disabled=False)
+    return list(execute(query.distinct().order_by(MemberRow.role)).scalars())
+
+
+def operators_of(tenant_id: int, workflow_id: int, admin_role: str) -> list[tuple[str, str | None]]:
+    """The address and language of everyone who may operate a workflow."""
+    granted = select(GrantRow.role).filter_by(workflow_id=workflow_id, right="operate")
+    query = select(UserRow.email, UserRow.language).filter_by(tenant_id=tenant_id, is_disabled=False).join(MemberRow)
+    rows = execute(query.where(or_(MemberRow.role == admin_role, MemberRow.role.in_(granted))).distinct())
+    return [(row.email, row.language) for row in rows]
+
+
 def _users(*conditions: ColumnElement[bool]) -> list[UserRow]:
     return sorted(db.session.scalars(select(UserRow).where(*conditions)), key=lambda user: user.email)

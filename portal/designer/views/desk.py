@@ -15,12 +15,13 @@ from portal.designer.difference import changed_lines
 from portal.designer.editing.document import Document
 from portal.designer.editing.merging import merge
 from portal.designer.editing.outline import Data
-from portal.designer.findings import Findings, findings_of, roles_held
+from portal.designer.findings import Findings, findings_of
 from portal.designer.panel import Panel, Row
 from portal.designer.panels import Panels
 from portal.designer.reading import read
 from portal.errors import Refusal, Stale
 from portal.i18n import Message
+from portal.services.staff import roles_in_use
 from portal.web import access
 from portal.web.errors import status_of
 from portal.web.language import current_language, language_choices
@@ -145,7 +146,7 @@ def nth(text: str | None, count: int) -> int | None:
 @blueprint.context_processor
 def _context() -> dict[str, Any]:
     names = sorted(language_choices(), key=lambda choice: choice[0] != current_language())
-    return {"language_names": {code: name for code, name, _ in names}, "roles": partial(roles_held, current_site())}
+    return {"language_names": {code: name for code, name, _ in names}, "roles": partial(roles_in_use, current_site())}
 
 
 @blueprint.errorhandler(drafts.Overlap)

@@ -2,7 +2,7 @@
 
 from portal.services.outbox import job, mail_job, queue_once
 from portal.services.staff import ADMIN_ROLE
-from portal.store import cases, overview
+from portal.store import cases, staff
 from portal.store.outbox import Job, Result
 
 
@@ -12,6 +12,6 @@ def announce_incident(work: Job) -> Result:
         return Result.DROPPED
     mails = [
         mail_job("incident", work.tenant_id, address, language, case_id=case.id)
-        for address, language in overview.operators_of(case.tenant_id, case.workflow_id, ADMIN_ROLE)
+        for address, language in staff.operators_of(case.tenant_id, case.workflow_id, ADMIN_ROLE)
     ]
     return queue_once(work, mails)

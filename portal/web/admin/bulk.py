@@ -8,7 +8,7 @@ from flask_babel import gettext, ngettext
 
 from portal.errors import Refusal
 from portal.services import bulk
-from portal.services.rescue import roles_in_use
+from portal.services.staff import roles_in_use
 from portal.web import access
 from portal.web.admin.reading import acting_with_reason, typed
 from portal.web.errors import status_of

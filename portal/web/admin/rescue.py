@@ -14,6 +14,7 @@ from portal.services import rescue, uploads
 from portal.services.case_file import CaseFile
 from portal.services.incidents import incidents_of
 from portal.services.rescue import MOVES, Order
+from portal.services.staff import roles_in_use
 from portal.web import access
 from portal.web.admin.reading import acting_with_reason, file_for, number, typed
 from portal.web.downloads import download
@@ -128,7 +129,7 @@ def _page(file: CaseFile, name: str, order: Order, **context: Any) -> str:
         seen=order.seen,
         incident=incident,
         token=incident.token if incident else file.history.tokens[order.on] if is_about_token else None,
-        roles=rescue.roles_in_use(file.site) if name == "reassign" else [],
+        roles=roles_in_use(file.site) if name == "reassign" else [],
         **context,
     )
 

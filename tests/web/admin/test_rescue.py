@@ -151,6 +151,8 @@ def test_a_deadline_is_moved_in_the_sites_time_zone(portal, operator):
     assert [token["deadline"] for token in portal.case()["tokens"] if "deadline" in token] == [
         "2099-07-01T15:00:00+00:00"
     ]
+    case_page(portal, operator).click("Move the deadline").submit(reason=WHY, moment="2099-07-01T17:00-04:00")
+    assert portal.case()["events"][-1]["to"] == "2099-07-01T21:00:00+00:00"
 
 
 def test_a_deadline_says_what_it_will_do_and_is_applied_now(portal, operator):
