@@ -206,6 +206,7 @@ def test_a_change_that_would_break_the_workflow_is_refused_with_what_was_typed(c
 def test_renaming_rewrites_every_use_and_undo_takes_it_back(clerk):
     clerk("/forms/request?field=1").press("Rename", name="length")
     page = clerk("/steps/boss").press("Rename", name="manager")
+    assert page.press("Undo", page="nowhere").status == 400
     assert source_of(clerk) == LEAVE.replace("boss", "manager").replace("days", "length")
     page = page.press("Undo").press("Undo")
     assert source_of(clerk) == LEAVE

@@ -10,8 +10,9 @@ from portal.errors import Refusal
 from portal.services import bulk
 from portal.services.staff import roles_in_use
 from portal.web import access
-from portal.web.admin.reading import acting_with_reason, typed
-from portal.web.errors import status_of
+from portal.web.admin.reading import acting_with_reason
+from portal.web.parameters import typed
+from portal.web.replies import refused
 from portal.web.session import signed_in
 from portal.web.templating import message
 from portal.web.tenancy import current_site
@@ -33,7 +34,7 @@ def confirm() -> ResponseReturnValue:
     try:
         report = _carry_out(name, selection)
     except Refusal as refusal:
-        return render_template("admin/bulk.html", **context, refusal=refusal), status_of(refusal)
+        return refused("admin/bulk.html", refusal, **context)
     if report.done:
         flash(ngettext("Done for %(num)s case.", "Done for %(num)s cases.", report.done), "success")
     for cause, references in report.refused.items():

@@ -1,8 +1,5 @@
 """The list of cases, and the page of one."""
 
-from contextlib import suppress
-from datetime import date
-
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -20,12 +17,12 @@ from portal.services.warnings import warnings_for
 from portal.services.workflows import Published
 from portal.web import access
 from portal.web.admin.drawing import diagram_of
-from portal.web.admin.reading import cursor, file_for, typed
-from portal.web.documents import send_document
-from portal.web.downloads import download
+from portal.web.admin.reading import file_for
+from portal.web.downloads import send_document, send_upload
 from portal.web.errors import status_of
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
+from portal.web.parameters import cursor, day, typed
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 
@@ -75,15 +72,14 @@ def add_note(reference: str) -> ResponseReturnValue:
 @blueprint.get("/cases/<reference>/files/<key>")
 @access.right("read")
 def file(reference: str, key: str) -> ResponseReturnValue:
-    return download([answer.values for answer in file_for("read", reference).history.answers.values()], key)
+    return send_upload([answer.values for answer in file_for("read", reference).history.answers.values()], key)
 
 
 @blueprint.get("/cases/<reference>/documents/<int:number>")
 @access.right("read")
 def document(reference: str, number: int) -> ResponseReturnValue:
     file = file_for("read", reference)
-    found = next((each for each in documents_of(file.history) if each.number == number), None)
-    return send_document(file.site, file.case, found) if found else abort(404)
+    return send_document(file.site, file.case, documents_of(file.history), number)
 
 
 def _case_page(file: CaseFile, note_refusal: Refusal | None = None) -> str:
@@ -120,14 +116,7 @@ def _filters(readable: list[Published]) -> Filters:
         asked["step"] if asked.get("step") in steps else None,
         "overdue" in asked,
         "incident" in asked,
-        _day("since"),
-        _day("until"),
+        day("since"),
+        day("until"),
         tuple(column for column in columns if column in asked.getlist("column"))[: case_list.MOST_COLUMNS],
     )
-
-
-def _day(name: str) -> date | None:
-    with suppress(ValueError):
-        if 1900 < (day := date.fromisoformat(request.args.get(name, ""))).year < 9000:
-            return day
-    return None

@@ -11,9 +11,9 @@ from portal.services import dashboard
 from portal.services.case_list import workflows_for
 from portal.web import access
 from portal.web.admin.drawing import diagram_of
-from portal.web.admin.reading import number
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
+from portal.web.parameters import number
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 from portal.workflow.text import reading_locale

@@ -5,9 +5,9 @@ from flask import Blueprint, render_template
 from portal.i18n import Message
 from portal.services.incidents import queue_of
 from portal.web import access
-from portal.web.admin.reading import cursor
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
+from portal.web.parameters import cursor
 from portal.web.session import signed_in
 from portal.web.tenancy import current_site
 

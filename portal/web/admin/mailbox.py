@@ -13,9 +13,8 @@ from portal import current
 from portal.i18n import Message
 from portal.services import mailbox
 from portal.services.sites import Site
-from portal.web import access
-from portal.web.admin import reading
-from portal.web.documents import send_attachment
+from portal.web import access, parameters
+from portal.web.downloads import send_attachment
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import current_staff
@@ -32,7 +31,7 @@ def _site() -> Site:
 
 
 def index() -> str:
-    mails, next_before = mailbox.newest_mail(_site(), reading.cursor())
+    mails, next_before = mailbox.newest_mail(_site(), parameters.cursor())
     return render_template("admin/mailbox.html", mails=mails, next_before=next_before)
 
 
@@ -42,7 +41,7 @@ def read(number: int) -> str:
 
 def follow(number: int) -> ResponseReturnValue:
     staff = current_staff()
-    link = mailbox.take_link(_site(), number, reading.number("link") or 0, staff.acting() if staff else None)
+    link = mailbox.take_link(_site(), number, parameters.number("link") or 0, staff.acting() if staff else None)
     # By its path: the CSP lets a form lead only to the host that the reader is on.
     return redirect(urlsplit(link)._replace(scheme="", netloc="").geturl(), 303)
 

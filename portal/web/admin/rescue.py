@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from portal.errors import Refusal, Stale
@@ -16,11 +16,13 @@ from portal.services.incidents import incidents_of
 from portal.services.rescue import MOVES, Order
 from portal.services.staff import roles_in_use
 from portal.web import access
-from portal.web.admin.reading import acting_with_reason, file_for, number, typed
-from portal.web.downloads import download
+from portal.web.admin.reading import acting_with_reason, file_for
+from portal.web.downloads import send_upload
 from portal.web.errors import status_of
 from portal.web.language import current_language
+from portal.web.parameters import number, typed
 from portal.web.posted import read_posted
+from portal.web.replies import done
 from portal.web.session import signed_in
 from portal.web.templating import message
 from portal.workflow.values import files_in
@@ -75,7 +77,7 @@ def correct(reference: str) -> ResponseReturnValue:
         return _stale_page(file, rescue.CHANGED)
     form = _correction_form(file, order.on)
     if key := request.args.get("file"):
-        return download(list(form.filling.attachments.known.values()), key)
+        return send_upload(list(form.filling.attachments.known.values()), key)
     page = partial(_page, file, "correct", order, form=form)
     if request.method != "POST" or form.is_being_edited:
         form.report_refused_files()
@@ -139,5 +141,4 @@ def _stale_page(file: CaseFile, why: Message) -> ResponseReturnValue:
 
 
 def _done(file: CaseFile, name: str) -> ResponseReturnValue:
-    flash(message(MOVES[name].done), "success")
-    return redirect(url_for("cases.show", reference=file.case.reference), 303)
+    return done(message(MOVES[name].done), url_for("cases.show", reference=file.case.reference))

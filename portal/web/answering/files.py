@@ -7,7 +7,7 @@ from flask import Response, request, session
 from portal import current
 from portal.services import uploads
 from portal.services.tasks import Assignment
-from portal.web.downloads import download
+from portal.web.downloads import send_upload
 from portal.workflow.values import File
 
 
@@ -25,7 +25,7 @@ def send_asked_file(assignment: Assignment) -> Response:
     visible += [assignment.shown_scope.answers(step.name) for step, _, _ in assignment.shown_answers()]
     if "csrf_token" in session and hmac.compare_digest(request.args.get("proof", "").encode(), _proof(key).encode()):
         visible.append({"unsent": uploads.unsent_file(assignment.site, key)})
-    return download(visible, key)
+    return send_upload(visible, key)
 
 
 def _proof(key: str) -> str:

@@ -19,7 +19,7 @@ from portal.web import access
 from portal.web.api.keys import current_key
 from portal.web.api.problems import language
 from portal.web.api.reading import Body, idempotency_key, one_of, page
-from portal.web.downloads import download
+from portal.web.downloads import send_upload
 from portal.web.posted import read_posted
 from portal.web.tenancy import current_site
 from portal.workflow.values import Answers
@@ -72,7 +72,7 @@ def read(reference: str) -> dict[str, Any]:
 @routes.get("/<reference>/files/<key>")
 @access.program
 def file(reference: str, key: str) -> Response:
-    return download(cases.every_answer(_case(reference)), key)
+    return send_upload(cases.every_answer(_case(reference)), key)
 
 
 @routes.post("/<reference>/tasks/<int:number>")

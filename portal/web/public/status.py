@@ -3,8 +3,6 @@
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from portal.errors import NotFound
-from portal.i18n import Message
 from portal.links import Purpose
 from portal.services import status
 from portal.services.case_links import read_link, status_link
@@ -15,8 +13,7 @@ from portal.services.status import LinkEnded, Overview, case_of_link
 from portal.services.tasks import START_TOKEN
 from portal.web import access
 from portal.web.abuse import limit_client
-from portal.web.documents import send_attachment, send_document
-from portal.web.downloads import download
+from portal.web.downloads import send_attachment, send_document, send_upload
 from portal.web.language import current_language
 from portal.web.session import signed_in_address
 from portal.web.tenancy import current_site
@@ -57,16 +54,14 @@ def receipt(link: str) -> Response:
 @blueprint.get("/s/<link>/files/<key>")
 @access.link_holder
 def file(link: str, key: str) -> Response:
-    return download(overview_of(link).own_answers, key)
+    return send_upload(overview_of(link).own_answers, key)
 
 
 @blueprint.get("/s/<link>/documents/<int:number>")
 @access.link_holder
 def document(link: str, number: int) -> Response:
     overview = overview_of(link)
-    if not (found := next((each for each in overview.documents if each.number == number), None)):
-        raise NotFound(Message("This file is no longer kept."))
-    return send_document(overview.site, overview.case, found)
+    return send_document(overview.site, overview.case, overview.documents, number)
 
 
 @blueprint.route("/s/<link>/withdraw", methods=["GET", "POST"])
