@@ -98,9 +98,11 @@ def _attempt(job: Job, smtp: SmtpConnection | None) -> Result | DeliveryError:
     except DeliveryError as error:
         log.warning("Job %s (%s) failed on try %s", job.id, job.kind, job.failures + 1)
         return error
+    except OperationalError:
+        raise  # The database's outage is no failure of the job, which is taken over when its lease ends.
     except Exception as error:
         log.exception("Job %s (%s) failed unexpectedly", job.id, job.kind)
-        may_pass = isinstance(error, Unavailable | OperationalError | OSError)
+        may_pass = isinstance(error, Unavailable | OSError)
         is_hopeless = not may_pass and job.failures + 1 >= ATTEMPTS_AFTER_A_FAULT and bool(_telling_case(job))
         unexpected = Message("An unexpected error occurred (%(error)s).", error=type(error).__name__)
         return DeliveryError(unexpected, is_permanent=is_hopeless)

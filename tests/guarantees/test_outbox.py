@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from portal import current, plugins
 from portal.engine.rescue import Cancel, Reassign, Resolve
@@ -296,3 +297,16 @@ class TestOverSmtp:
         portal.perform(Resolve("retry"))
         portal.deliver()
         assert (len(to_bo()), open_incidents(portal.case())) == (1, [])
+
+
+def test_a_database_outage_uses_up_none_of_an_actions_attempts(portal, work):
+    plugins.action("budget")(lambda context: {"left": 1})
+    portal.publish(
+        "start: ask\nsteps:\n  ask: {form: [{name: topic}], next: budget}\n  budget: {call: budget, attempts: 1}"
+    )
+    portal.start(topic="x")
+    with failing(CASE_WRITE, OperationalError("", None, OSError())), pytest.raises(OperationalError):
+        work()
+
+    portal.sweep(**PAST_THE_LEASE)
+    assert (portal.case()["state"], portal.case()["incidents"]) == ("completed", [])
