@@ -38,6 +38,7 @@ GROWING = ("cases", "tokens", "answers", "events", "words", "outbox")
 
 
 def fill(portal, size):
+    portal.add_staff("colleague", "clerk")
     portal.publish(approval.WORKFLOW)
     version = portal.publish(permits.WORKFLOW)
     for number, outcomes in enumerate(ENDED + RUNNING):

@@ -12,11 +12,11 @@ format: 1
 key: panel{width}
 start: request
 steps:
-  request: {{form: [{{name: title}}], next: review}}
+  request: {{form: [{{name: title}}, {{name: panel, type: choices, options: {members}}}], next: review}}
   review:
-    for_each: "{members}"
+    for_each: request.panel
     assign: {{email: "member{{{{ item }}}}@example.org"}}
-    show: [request]
+    show: [request.title]
     form: [{{name: opinion}}]
 """
 LOOP = """
@@ -42,15 +42,15 @@ def submission(portal, url, typed):
     return sum(browser.timings)
 
 
-def start(portal, key):
-    return portal.browser().submit(f"/f/{key}", {"title": "A request"})
+def start(portal, key, **more):
+    return portal.browser().submit(f"/f/{key}", {"title": "A request", **more})
 
 
 def reviews(portal, width):
     """All but each case's last, which gathers the others and moves on."""
     portal.publish(PANEL.format(width=width, members=list(range(width))))
     while True:
-        for _, url in portal.open_tasks(start(portal, f"panel{width}"))[:-1]:
+        for _, url in portal.open_tasks(start(portal, f"panel{width}", panel=range(width)))[:-1]:
             yield submission(portal, url, {"opinion": "Good"})
 
 

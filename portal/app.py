@@ -2,8 +2,11 @@
 
 import gettext
 import logging
+from collections.abc import Callable, MutableMapping
+from typing import Any
 
 from flask import Flask
+from flask.templating import Environment
 from flask_babel import Babel, Domain, get_locale
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader
 from sqlalchemy.exc import OperationalError
@@ -37,7 +40,7 @@ def create_app(settings: Settings | None = None) -> Flask:
 
 def create_bare_app(settings: Settings) -> Flask:
     """Everything but the pages, which a command does not need and should not wait for."""
-    app = Flask("portal", root_path=str(assets.TEMPLATES.parent), static_folder=assets.STATIC)
+    app = _Application("portal", root_path=str(assets.TEMPLATES.parent), static_folder=assets.STATIC)
     app.extensions["portal.settings"] = settings
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     # A template in the data folder takes the place of ours, which it can still extend as "portal/NAME".
@@ -49,6 +52,20 @@ def create_bare_app(settings: Settings) -> Flask:
     Babel(app, default_locale=settings.language).domain_instance = _Catalogues()
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     return app
+
+
+class _Templates(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dictionary: Jinja's ChainMap is walked key by key at each render, import and include."""
+        return {**self.globals, **(d or {})}
+
+
+class _Application(Flask):
+    jinja_environment = _Templates
+
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """Nothing here is async, and Flask would inspect each view and hook at each request to find that out."""
+        return func
 
 
 class _Catalogues(Domain):  # type: ignore[misc]

@@ -38,7 +38,7 @@ class Browser:
 
     def submit(self, url, typed):
         """Open a form and send it. Gives the address that this leads to."""
-        status, location = self.send(url, urlencode({**dict(_TOKENS.findall(self.get(url))), **typed}))
+        status, location = self.send(url, urlencode({**dict(_TOKENS.findall(self.get(url))), **typed}, doseq=True))
         assert status in (302, 303), f"a POST gave {status}"
         return location
 

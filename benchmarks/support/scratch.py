@@ -52,10 +52,14 @@ class Scratch:
     def browser(self):
         return InProcess(self.app)
 
+    def add_staff(self, name, *roles):
+        with self.context():
+            return add_staff(self.site, f"{name}@example.org", list(roles), None, COMMAND_LINE)
+
     def signed_in(self, *roles):
-        client = self.app.test_client()
+        client, user_id = self.app.test_client(), self.add_staff("clerk", *roles)
         with client.session_transaction() as session, self.context():
-            session.update(session_for(add_staff(self.site, "clerk@example.org", list(roles), None, COMMAND_LINE)))
+            session.update(session_for(user_id))
         return InProcess(self.app, {"portal": client.get_cookie("portal").value})
 
     def link_in(self, url):

@@ -2,34 +2,37 @@
 
 from datetime import datetime
 
-from sqlalchemy import case, delete, literal, or_, select, update
+from sqlalchemy import Integer, bindparam, case, delete, or_, select, update
 
 from portal.store.columns import Moment
 from portal.store.database import execute, insert_unless_present, table
 from portal.store.models.counters import CounterRow
 
+_counters = table(CounterRow)
+_HAS_ENDED, _AMOUNT = _counters.c.ends_at <= bindparam("now"), bindparam("amount", type_=Integer)
+_COUNT = (
+    update(_counters)
+    .where(_counters.c.digest == bindparam("counter"), or_(_HAS_ENDED, _counters.c.used < bindparam("most")))
+    # MariaDB assigns from left to right, so `ends_at` must change last.
+    .ordered_values(
+        ("used", case((_HAS_ENDED, _AMOUNT), else_=_counters.c.used + _AMOUNT)),
+        ("ends_at", case((_HAS_ENDED, bindparam("period_end", type_=Moment)), else_=_counters.c.ends_at)),
+    )
+)
+
 
 def count(digest: str, amount: int, most: int, now: datetime, period_end: datetime) -> bool:
     """False, with nothing counted, if the counter has reached `most` in its present period."""
-    has_ended = CounterRow.ends_at <= now
-    counting = (
-        update(table(CounterRow))
-        .where(CounterRow.digest == digest, or_(has_ended, CounterRow.used < most))
-        # MariaDB assigns from left to right, so `ends_at` must change last.
-        .ordered_values(
-            ("used", case((has_ended, amount), else_=CounterRow.used + amount)),
-            ("ends_at", case((has_ended, literal(period_end, Moment)), else_=CounterRow.ends_at)),
-        )
-    )
-    if execute(counting).rowcount:
+    given = {"counter": digest, "amount": amount, "most": most, "now": now, "period_end": period_end}
+    if execute(_COUNT, given).rowcount:
         return True
-    execute(insert_unless_present(table(CounterRow)), {"digest": digest, "used": 0, "ends_at": period_end})
-    return bool(execute(counting).rowcount)
+    execute(insert_unless_present(_counters), {"digest": digest, "used": 0, "ends_at": period_end})
+    return bool(execute(_COUNT, given).rowcount)
 
 
 def uncount_one(digest: str) -> None:
     counted = (CounterRow.digest == digest, CounterRow.used > 0)
-    execute(update(table(CounterRow)).where(*counted).values(used=CounterRow.used - 1))
+    execute(update(_counters).where(*counted).values(used=CounterRow.used - 1))
 
 
 def end_of_period(digest: str) -> datetime | None:
@@ -40,5 +43,5 @@ def delete_ended(now: datetime, limit: int) -> int:
     has_ended = CounterRow.ends_at <= now
     digests = execute(select(CounterRow.digest).where(has_ended).limit(limit)).scalars().all()
     if digests:
-        execute(delete(table(CounterRow)).where(CounterRow.digest.in_(digests), has_ended))
+        execute(delete(_counters).where(CounterRow.digest.in_(digests), has_ended))
     return len(digests)

@@ -5,13 +5,26 @@ import random
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from importlib.util import find_spec
 from typing import Any, TypeVar, cast
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
 from flask_sqlalchemy.session import Session
-from sqlalchemy import URL, CursorResult, Executable, Insert, MetaData, Table, Update, event, insert, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    CursorResult,
+    Executable,
+    Insert,
+    MetaData,
+    Table,
+    Update,
+    event,
+    insert,
+    make_url,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase
 
@@ -44,6 +57,16 @@ class Model(DeclarativeBase):
 
 
 class _Session(Session):
+    held: Connection | None = None  # until its transaction ends
+
+    def hold_connection(self) -> Connection:
+        # Outside `atomically`, PostgreSQL reads need no transaction. The ROLLBACK that ended one would make psycopg
+        # forget its prepared statements, and planning them again takes longer than running them.
+        is_reading = "after_commit" not in self.info and not self.in_transaction()
+        needs_none = is_reading and self.get_bind().dialect.name == "postgresql"
+        self.held = self.connection(execution_options={"isolation_level": "AUTOCOMMIT"} if needs_none else None)
+        return self.held
+
     def close(self) -> None:
         """A lost connection has nothing left to give back, and what was read or committed through it stands."""
         try:
@@ -51,6 +74,11 @@ class _Session(Session):
         except DBAPIError as error:
             if not error.connection_invalidated:
                 raise
+
+
+@event.listens_for(_Session, "after_transaction_end")
+def _let_go(session: _Session, transaction: object) -> None:
+    session.held = None
 
 
 db = SQLAlchemy(model_class=Model, session_options={"class_": _Session, "expire_on_commit": False})
@@ -107,12 +135,17 @@ def execute(
     statement: Executable, parameters: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
 ) -> CursorResult[Any]:
     """Run a statement without the ORM, whose remembered objects cannot be trusted under a lock."""
-    return db.session.connection().execute(statement, parameters)
+    session = cast(_Session, db.session())
+    return (session.held or session.hold_connection()).execute(statement, parameters)
 
 
 def insert_unless_present(into: Table) -> Insert:
     """An INSERT that skips rows whose key is taken."""
-    dialect = db.engine.dialect.name
+    return _insert_unless_present(into, db.engine.dialect.name)
+
+
+@cache
+def _insert_unless_present(into: Table, dialect: str) -> Insert:
     if dialect == "postgresql":
         from sqlalchemy.dialects import postgresql
 
