@@ -43,14 +43,14 @@ class Text:
         def shown(expression: Expression) -> str:
             with suppress(ExpressionError):
                 if scope:
-                    return escape(_in_words(expression, scope, language))
+                    return escape(_in_words(expression, scope, self._spoken(language)))
             return "…"
 
         return "".join(part if isinstance(part, str) else shown(part) for part in self._parts(language))
 
     def render_strictly(self, language: str, scope: Scope, escape: Callable[[str], str] = str) -> str:
-        parts = self._parts(language)
-        return "".join(part if isinstance(part, str) else escape(_in_words(part, scope, language)) for part in parts)
+        parts, spoken = self._parts(language), self._spoken(language)
+        return "".join(part if isinstance(part, str) else escape(_in_words(part, scope, spoken)) for part in parts)
 
     def in_every_language(self, scope: Scope) -> dict[str, str]:
         """Rendered now, to be read later with `pick`."""
@@ -65,7 +65,15 @@ class Text:
         return self.render_strictly(language, scope)
 
     def _parts(self, language: str) -> tuple[str | Expression, ...]:
-        return self.variants[pick({written: written for written in self.variants}, language)]
+        return self.variants[self._written(language)]
+
+    def _written(self, language: str) -> str:
+        return pick({written: written for written in self.variants}, language)
+
+    def _spoken(self, language: str) -> str:
+        """The language of the values in the text: a French sentence holds a French date, whoever reads it."""
+        written = self._written(language)
+        return written if written in languages() else language
 
 
 def read_text(node: Node) -> Text:

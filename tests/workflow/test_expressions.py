@@ -10,7 +10,7 @@ from portal.workflow.evaluation import Scope, evaluate
 from portal.workflow.expressions import parse_expression
 from portal.workflow.operations import FUNCTIONS, ExpressionError
 from portal.workflow.problems import InvalidWorkflow
-from portal.workflow.text import format_value
+from portal.workflow.text import Text, format_value
 
 ANSWERS = {
     "a": {
@@ -110,3 +110,9 @@ def test_any_expression_gives_a_value_that_can_be_stored_and_shown_or_a_clear_er
 )
 def test_a_date_is_spelt_as_its_language_writes_it(day, language, words):
     assert format_value(date(2027, 2, day), language) == words
+
+
+@pytest.mark.parametrize(("written", "words"), [("fr", "31 mars 2027"), ("", "31 March 2027"), ("xx", "31 March 2027")])
+def test_a_value_is_spelt_in_the_language_of_the_text_around_it(written, words):
+    text, scope = Text({written: (parse_expression("a.day"),)}), Scope(date(2027, 3, 1), ANSWERS.get)
+    assert text.render("en", scope) == text.render_strictly("en", scope) == words
