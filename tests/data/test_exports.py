@@ -66,7 +66,7 @@ def test_french_excel_gets_its_columns_a_summable_amount_text_as_text_and_the_ze
     assert (row["Référence"], row["État"], row["Way"]) == (claim.reference, "En cours", "En train")
     assert (row["Objet"], row["Montant"], row["Note"]) == ("Café, thé", "12,5", "'=1+1")
     assert row["Home – Code postal"] == "\t01000"
-    assert row["Début"].startswith("2027-03-02 00:30")
+    assert row["Dépôt"].startswith("2027-03-02 00:30")
 
 
 def test_in_csv_each_repeated_row_is_a_numbered_line_of_its_cell(portal, claim):

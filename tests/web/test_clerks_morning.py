@@ -34,7 +34,9 @@ def test_a_clerk_joins_and_works_through_the_inbox_on_a_phone_in_french(portal, 
     check()
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("Répondre aujourd’hui")
-    page.get_by_role("link", name="Retour à mes tâches").click()
+    expect(page.locator(".staff-nav")).to_be_hidden()
+    page.locator("summary", has_text="Menu").press("Enter")
+    page.locator(".staff-nav").get_by_role("link", name="Mes tâches").click()
     expect(page.locator(".tasks li").first).to_contain_text("En retard")
     check()
 
