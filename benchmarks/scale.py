@@ -4,6 +4,7 @@ Cases are spread over ten years. The newest twentieth are running, and the older
 """
 
 import random
+from datetime import timedelta
 from functools import partial
 from statistics import median
 
@@ -13,8 +14,12 @@ from benchmarks.support import approval, permits
 from benchmarks.support.copies import multiply, run_sql, settle
 from benchmarks.support.report import heading, interleaved, milliseconds, ratio, row
 from benchmarks.support.scratch import database_urls, scratch_portal
+from portal import current
+from portal.store.database import atomically
+from portal.store.figures import Tally, save_tally
 from portal.sweeps.outbox import drain_all
 from portal.sweeps.registry import run_sweeps
+from portal.sweeps.tallies import tally_all_days
 
 SMALL, LARGE = 10_000, {"sqlite": 100_000, "postgresql": 1_000_000}
 ROUNDS = 15
@@ -28,6 +33,8 @@ PAGES = {
     "inbox": "/inbox",
     "case list": "/admin",
     "case list, refused ones": "/admin?workflow=permit&status=refused",
+    "case list, at one step": "/admin?workflow=permit&step=decide",
+    "case list, overdue ones": "/admin?overdue=1",
     "search, one case's word": "/admin?q=plot5000x",
     "search, a common name": "/admin?q=chloe+nguyen",
     "search, no match": "/admin?q=zanzibar",
@@ -52,7 +59,10 @@ def fill(portal, size):
     run_sql(portal, f"DELETE FROM cases WHERE id <= {MODELS}", own_word)
     settle(portal)
     with portal.context():
-        assert run_sweeps(thorough=True)
+        # No dashboard goes back further, so the days before need not be counted.
+        last_year = current.now() - timedelta(days=366)
+        atomically(partial(save_tally, Tally(version.workflow_id, last_year.date(), last_year, 0, {})))
+        tally_all_days()
 
 
 def measures(portal, size):
@@ -102,8 +112,6 @@ def plan(portal, measure):
 
 
 def compare(database, small, large, size):
-    fill(small, SMALL)
-    fill(large, size)
     among_few, among_many = measures(small, SMALL), measures(large, size)
     heading(database, f"ms among {SMALL:,}", f"ms among {size:,}", "ratio", f"× {FORM}", "plan")
     for name in among_few:
@@ -122,4 +130,7 @@ def compare(database, small, large, size):
 def run(databases, size):
     for database in databases:
         with database_urls(database) as new_url, scratch_portal(new_url()) as small, scratch_portal(new_url()) as large:
-            compare(database, small, large, size or LARGE[database])
+            cases = size or LARGE[database]
+            fill(small, SMALL)
+            fill(large, cases)
+            compare(database, small, large, cases)
