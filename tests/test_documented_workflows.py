@@ -1,16 +1,16 @@
 """Every whole workflow that the project shows loads, has no warning, and passes its scenarios."""
 
 import re
-from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 from portal.analysis.check import check
 from portal.analysis.scenarios import run_scenarios
+from portal.assets import EXAMPLES
 from portal.workflow.loader import load_workflow
 
-ROOT = Path(__file__).parent.parent
+ROOT = EXAMPLES.parent
 
 
 def shown_in(page):
