@@ -1,18 +1,17 @@
 """Peak memory and time of `portal export` in each format, and what a seal costs, on SQLite."""
 
-import os
 import subprocess
 import time
 from datetime import date
 from decimal import Decimal
 
 from benchmarks.support.copies import multiply, run_sql
-from benchmarks.support.report import heading, milliseconds, row
+from benchmarks.support.report import heading, megabytes, milliseconds, row
 from benchmarks.support.scratch import PORTAL, scratch_portal
 from portal.engine.commands import Start
 from portal.services.actors import COMMAND_LINE
 from portal.services.commands import Origin, start_case
-from portal.services.seals import seal_what_moved
+from portal.services.records.seals import seal_what_moved
 
 SIZE = 100_000  # cases exported; a seal is timed among ten times as many
 MOVED = 1000
@@ -42,17 +41,15 @@ ANSWERS = {
 
 
 def measure_export(portal, file_format):
-    output, began = portal.folder / f"claim.{file_format}", time.monotonic()
-    with output.open("wb") as file:
-        command = [*PORTAL, "export", "claim", "--format", file_format]
-        _, status, used = os.wait4(subprocess.Popen(command, stdout=file, env=portal.environment).pid, 0)
-    assert not status, f"the {file_format} export failed"
-    row(
-        file_format,
-        round(time.monotonic() - began),
-        round(used.ru_maxrss * 1024 / 1e6),
-        round(output.stat().st_size / 1e6),
-    )
+    output, began, peak = portal.folder / f"claim.{file_format}", time.monotonic(), 0
+    command = [*PORTAL, "export", "claim", "--format", file_format]
+    with output.open("wb") as file, subprocess.Popen(command, stdout=file, env=portal.environment) as process:
+        # Watched while it runs: the peak that the system reports afterwards counts this process's memory too.
+        while process.poll() is None:
+            peak = max(peak, megabytes(process.pid, "VmHWM"))
+            time.sleep(0.02)
+    assert not process.returncode, f"the {file_format} export failed"
+    row(file_format, *map(round, (time.monotonic() - began, peak, output.stat().st_size / 1e6)))
     output.unlink()
 
 

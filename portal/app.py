@@ -23,7 +23,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     """The web application, configured from the PORTAL_* variables. It starts no thread."""
     from portal import web
     from portal.designer import views as designer
-    from portal.services.installation import require_valid_settings
+    from portal.services.operations.installation import require_valid_settings
 
     app = create_bare_app(settings or read_settings())
     with app.app_context():

@@ -7,7 +7,7 @@ from jinja2 import BytecodeCache
 
 from portal import current, plugins
 from portal.app import create_app, create_bare_app
-from portal.services.installation import initialise
+from portal.services.operations.installation import initialise
 from portal.settings import read_settings
 from portal.store.database import db
 

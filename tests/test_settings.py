@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from portal.errors import Refusal
-from portal.services import installation
+from portal.services.operations import installation
 from portal.settings import read_settings
 from tests.support.ports import free_port
 

@@ -41,6 +41,6 @@ def ratio(these, those):
 
 
 def megabytes(process, measure="VmRSS"):
-    """A process's resident memory on Linux, or with "VmHWM" its peak."""
-    [kibibytes] = re.findall(rf"{measure}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    return int(kibibytes) * 1024 / 1e6
+    """A process's resident memory on Linux, or with "VmHWM" its peak. One that is exiting has none."""
+    found = re.findall(rf"{measure}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return sum(map(int, found)) * 1024 / 1e6

@@ -13,9 +13,9 @@ from portal.app import create_app, create_bare_app
 from portal.links import Purpose
 from portal.services.actors import COMMAND_LINE
 from portal.services.case_links import read_link, task_link
-from portal.services.installation import initialise
+from portal.services.identity.staff import add_staff
+from portal.services.operations.installation import initialise
 from portal.services.sites import site_by_slug
-from portal.services.staff import add_staff
 from portal.services.workflows import publish
 from portal.settings import read_settings
 from portal.store import cases

@@ -13,7 +13,7 @@ from portal.cli._support import application
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.logs import configure_logging
-from portal.services.installation import require_valid_settings
+from portal.services.operations.installation import require_valid_settings
 from portal.settings import Settings
 from portal.sweeps.background import Background
 

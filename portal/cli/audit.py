@@ -19,8 +19,8 @@ def command() -> None:
 )
 def verify(against: TextIO | None) -> None:
     """Verify every trail, site log and seal. Exits 1 and names whatever was altered or deleted."""
-    from portal.services.audit import verify_all, verify_logs_and_seals
-    from portal.services.seals import read_copy
+    from portal.services.records.audit import verify_all, verify_logs_and_seals
+    from portal.services.records.seals import read_copy
 
     count, altered = 0, set[str]()
 
@@ -44,7 +44,7 @@ def verify(against: TextIO | None) -> None:
 @command.command()
 def seal() -> None:
     """Seal the trails now, and print every seal, to be kept out of this server's reach."""
-    from portal.services.seals import copy_of_seals, seal_what_moved
+    from portal.services.records.seals import copy_of_seals, seal_what_moved
 
     with application():
         seal_what_moved()

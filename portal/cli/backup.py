@@ -10,7 +10,7 @@ from portal.i18n import Message
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Write the database and the files to one archive, while Portal goes on serving."""
-    from portal.services.backups import back_up
+    from portal.services.operations.backups import back_up
 
     with application():
         contents = back_up(file)

@@ -16,7 +16,7 @@ from portal.i18n import languages
 def command(key: str, file_format: str, language: str | None, tenant: str) -> None:
     """Write every case of a workflow to standard output, oldest first."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.exports import count_cases, export_cases
+    from portal.services.records.exports import count_cases, export_cases
     from portal.services.workflows import published
 
     if file_format == "xlsx":

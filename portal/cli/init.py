@@ -8,7 +8,7 @@ from portal.settings import read_settings
 @click.command()
 def command() -> None:
     """Create or upgrade the data folder, the secret and the schema. Safe to repeat."""
-    from portal.services.installation import initialise
+    from portal.services.operations.installation import initialise
 
     settings = read_settings()
     settings.create_data_dir()

@@ -2,8 +2,8 @@ import click
 
 from portal.cli._support import say, site_named, tenant_option
 from portal.i18n import Message
-from portal.services import api_keys
 from portal.services.actors import COMMAND_LINE
+from portal.services.identity import api_keys
 
 
 @click.group()

@@ -18,7 +18,7 @@ def command() -> None:
 def retention(dry_run: bool, tenant: str) -> None:
     """Delete the cases that are past their workflow's retention, as the sweep does."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.retention import apply_retention
+    from portal.services.records.retention import apply_retention
     from portal.services.workflows import all_published
 
     done, count = Message("Would be deleted.") if dry_run else Message("Deleted."), 0
@@ -40,7 +40,7 @@ def hold(reference: str, release: bool, reason: str | None, tenant: str) -> None
     """Keep a case from retention and from erasure."""
     from portal.services.actors import Actor
     from portal.services.cases import find_case
-    from portal.services.retention import set_hold
+    from portal.services.records.retention import set_hold
 
     with site_named(tenant) as site:
         set_hold(site, find_case(site, reference).id, not release, Actor("command", reason=reason))
@@ -51,7 +51,7 @@ def hold(reference: str, release: bool, reason: str | None, tenant: str) -> None
 @tenant_option
 def find(email: str, tenant: str) -> None:
     """List what is held about a person, and what `erase` would do with it."""
-    from portal.services import personal_data
+    from portal.services.records import personal_data
 
     with site_named(tenant) as site:
         person = personal_data.person_at(site, email)
@@ -67,7 +67,7 @@ def find(email: str, tenant: str) -> None:
 def export(email: str, tenant: str) -> None:
     """Write a ZIP of a person's own data to standard output."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.personal_data import export_person, person_at
+    from portal.services.records.personal_data import export_person, person_at
 
     refuse_terminal("data.zip")
     with site_named(tenant) as site:
@@ -81,7 +81,7 @@ def export(email: str, tenant: str) -> None:
 def erase(email: str, tenant: str) -> None:
     """Erase a person's data. Exits 1, and names them, if some cases had to be kept."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.personal_data import erase_person, person_at
+    from portal.services.records.personal_data import erase_person, person_at
 
     with site_named(tenant) as site:
         erased = erase_person(site, person_at(site, email), COMMAND_LINE)

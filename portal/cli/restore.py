@@ -11,7 +11,7 @@ from portal.settings import read_settings
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Load a backup into an empty database, of any kind. It needs the secret of the portal that made it."""
-    from portal.services.backups import restore
+    from portal.services.operations.backups import restore
 
     settings = read_settings()
     settings.create_data_dir(with_secret=False)

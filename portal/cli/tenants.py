@@ -33,7 +33,7 @@ def command() -> None:
 def add(slug: str, **choices: str | None) -> None:
     """Add a tenant, and print its address."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.tenants import add_tenant
+    from portal.services.operations.tenants import add_tenant
 
     with application():
         click.echo(add_tenant(slug, _given(choices), COMMAND_LINE).base_url)
@@ -45,7 +45,7 @@ def add(slug: str, **choices: str | None) -> None:
 def change(slug: str, **choices: str | None) -> None:
     """Change a tenant. An empty value goes back to the default."""
     from portal.services.actors import COMMAND_LINE
-    from portal.services.tenants import change_tenant
+    from portal.services.operations.tenants import change_tenant
 
     with site_named(slug) as site:
         change_tenant(site, _given(choices), COMMAND_LINE)

@@ -28,9 +28,9 @@ def command() -> None:
 @tenant_option
 def add(email: str, roles: tuple[str, ...], password_stdin: bool, tenant: str) -> None:
     """Add a staff member. Without a password, they are mailed an invitation."""
-    from portal.services.accounts import invite
     from portal.services.actors import COMMAND_LINE
-    from portal.services.staff import add_staff
+    from portal.services.identity.accounts import invite
+    from portal.services.identity.staff import add_staff
 
     with site_named(tenant) as site:
         if password_stdin:
@@ -44,7 +44,7 @@ def add(email: str, roles: tuple[str, ...], password_stdin: bool, tenant: str) -
 @tenant_option
 def list_all(tenant: str) -> None:
     """Print each staff member's address, state and roles."""
-    from portal.services.accounts import staff_list
+    from portal.services.identity.accounts import staff_list
 
     with site_named(tenant) as site:
         for user, roles in staff_list(site):
@@ -58,9 +58,9 @@ def list_all(tenant: str) -> None:
 @tenant_option
 def set_roles(email: str, roles: tuple[str, ...], tenant: str) -> None:
     """Replace someone's roles. Give "" for none."""
-    from portal.services import accounts
     from portal.services.actors import COMMAND_LINE
-    from portal.services.staff import account_of
+    from portal.services.identity import accounts
+    from portal.services.identity.staff import account_of
 
     with site_named(tenant) as site:
         accounts.set_roles(site, account_of(site, email).id, roles, COMMAND_LINE)
@@ -73,9 +73,9 @@ def set_roles(email: str, roles: tuple[str, ...], tenant: str) -> None:
 @tenant_option
 def reset(email: str, password_stdin: bool, two_step: bool, tenant: str) -> None:
     """Let someone back in. Their sessions are closed."""
-    from portal.services import password_changes, second_factor
     from portal.services.actors import COMMAND_LINE
-    from portal.services.staff import account_of
+    from portal.services.identity import password_changes, second_factor
+    from portal.services.identity.staff import account_of
 
     if not (password_stdin or two_step):
         raise click.UsageError("Give --password-stdin, --two-step or both.")
@@ -104,9 +104,9 @@ def enable(email: str, tenant: str) -> None:
 
 
 def _set_disabled(tenant: str, email: str, *, is_disabled: bool) -> None:
-    from portal.services import accounts
     from portal.services.actors import COMMAND_LINE
-    from portal.services.staff import account_of
+    from portal.services.identity import accounts
+    from portal.services.identity.staff import account_of
 
     with site_named(tenant) as site:
         accounts.set_disabled(site, account_of(site, email).id, is_disabled, COMMAND_LINE)

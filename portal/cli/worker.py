@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 @click.command()
 def command() -> None:
     """Run the sweeps, mail, actions and webhooks, with no pages. It stops cleanly on SIGTERM."""
-    from portal.services.installation import require_valid_settings
+    from portal.services.operations.installation import require_valid_settings
     from portal.store.database import end_reading
     from portal.sweeps.background import Background
 

@@ -12,10 +12,11 @@ from portal import current
 from portal.engine.commands import Command
 from portal.engine.state import Token
 from portal.forms.programs import read_json_answers
-from portal.services import tasks, uploads
+from portal.services import tasks
 from portal.services.actors import PORTAL, Actor
+from portal.services.answering import uploads
+from portal.services.casework.notes import add_note
 from portal.services.commands import Origin, perform
-from portal.services.notes import add_note
 from portal.services.sites import Site
 from portal.store import cases
 from portal.store.records import StoredCase

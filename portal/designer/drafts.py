@@ -11,8 +11,8 @@ from portal.designer.editing.merging import merge
 from portal.designer.reading import Reading, read
 from portal.errors import NotFound, Stale
 from portal.i18n import Message
+from portal.services.identity.staff import Staff
 from portal.services.sites import Site
-from portal.services.staff import Staff
 from portal.services.workflows import Published, all_published, published, versions_of
 from portal.store import designs as store
 from portal.store.database import atomically

@@ -7,7 +7,7 @@ from portal import plugins
 from portal.designer.drafts import Draft
 from portal.designer.rewording import reworded
 from portal.i18n import Message
-from portal.services.staff import roles_in_use
+from portal.services.identity.staff import roles_in_use
 from portal.workflow import model
 from portal.workflow.problems import Problem
 

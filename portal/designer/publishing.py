@@ -9,8 +9,8 @@ from portal.errors import Refusal, Stale
 from portal.i18n import Message
 from portal.services import workflows
 from portal.services.cases import migrate_all
+from portal.services.identity.staff import Staff
 from portal.services.sites import Site
-from portal.services.staff import Staff
 from portal.services.workflows import Published, Version
 from portal.store import designs as store
 from portal.store.database import atomically

@@ -6,7 +6,7 @@ from portal.analysis import moves
 from portal.analysis.diagram.captions import people_caption
 from portal.delivery.mail import Mail
 from portal.engine.memory import MemoryCase
-from portal.services.wording import Wording
+from portal.services.mail.wording import Wording
 from portal.workflow.model import Assign
 
 

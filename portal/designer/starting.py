@@ -13,8 +13,8 @@ from portal.designer.editing.procedure import blank_workflow
 from portal.designer.importers import import_form
 from portal.errors import NotFound, Refusal
 from portal.i18n import Message
+from portal.services.identity.staff import Staff
 from portal.services.sites import Site
-from portal.services.staff import Staff
 from portal.store.database import atomically
 from portal.workflow import source
 from portal.workflow.loader import load_workflow

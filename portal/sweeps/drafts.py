@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from portal.services import drafts, uploads
+from portal.services.answering import drafts, uploads
 from portal.sweeps.registry import sweep
 
 

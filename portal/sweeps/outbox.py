@@ -14,8 +14,8 @@ from portal.delivery.smtp import SmtpConnection
 from portal.discovery import import_all
 from portal.errors import NotFound, Stale, Unavailable
 from portal.i18n import Message
-from portal.services import mailing
 from portal.services.commands import perform
+from portal.services.mail import mailing
 from portal.services.outbox import JOB_KINDS, GivingUp, JobKind
 from portal.store import outbox
 from portal.store.database import atomically, end_reading

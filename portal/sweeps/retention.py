@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import islice
 
 from portal.services.actors import PORTAL
-from portal.services.retention import apply_retention
+from portal.services.records.retention import apply_retention
 from portal.services.sites import all_sites
 from portal.services.workflows import all_published
 from portal.sweeps.registry import sweep

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from portal.services.seals import seal_what_moved
+from portal.services.records.seals import seal_what_moved
 from portal.sweeps.registry import sweep
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from portal.services import preferences, sessions
+from portal.services.identity import preferences, sessions
 from portal.sweeps.registry import sweep
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from portal.services import tallies
+from portal.services.casework import tallies
 from portal.services.sites import all_sites
 from portal.store import workflows
 from portal.sweeps.registry import sweep

@@ -9,7 +9,7 @@ from flask import abort, current_app, make_response, redirect, request, url_for
 from werkzeug import Response
 from werkzeug.urls import iri_to_uri
 
-from portal.services.staff import Right, Staff
+from portal.services.identity.staff import Right, Staff
 from portal.web import interrupted
 from portal.web.session import current_staff, signed_in
 

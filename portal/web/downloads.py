@@ -8,9 +8,9 @@ from flask import Response, send_file, stream_with_context
 from portal.delivery.mail import Attachment
 from portal.errors import NotFound
 from portal.i18n import Message
-from portal.services import uploads
-from portal.services.documents import CaseDocument, document_file
-from portal.services.exports import Download
+from portal.services.answering import uploads
+from portal.services.records.documents import CaseDocument, document_file
+from portal.services.records.exports import Download
 from portal.services.sites import Site
 from portal.store.records import StoredCase
 from portal.workflow.values import Value, files_in

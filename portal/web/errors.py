@@ -11,9 +11,9 @@ from portal import current
 from portal.durations import Calendar
 from portal.errors import NotFound, Refusal, Stale, Unavailable
 from portal.i18n import Message
+from portal.services.applicants.status import LinkEnded
 from portal.services.rate_limits import TooManyRequests
 from portal.services.sites import Site, last_known_sites
-from portal.services.status import LinkEnded
 from portal.store.database import end_reading
 from portal.web import access, interrupted
 from portal.web.session import current_staff

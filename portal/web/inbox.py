@@ -8,7 +8,7 @@ from flask_babel import gettext
 
 from portal.errors import NotFound, Refusal
 from portal.i18n import Message
-from portal.services import inbox
+from portal.services.casework import inbox
 from portal.services.tasks import Submitted
 from portal.store.inbox import Place
 from portal.web import access, interrupted, parameters

@@ -12,7 +12,7 @@ from werkzeug.formparser import FormDataParser
 from portal import current
 from portal.forms import limits
 from portal.forms.questions.base import Typed
-from portal.services.uploads import max_file_size
+from portal.services.answering.uploads import max_file_size
 from portal.workflow.fields import Field
 
 _BYTES_IN_MEMORY = 16_384

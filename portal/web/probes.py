@@ -7,7 +7,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from portal import current
 from portal.errors import Refusal
-from portal.services import metrics
+from portal.services.operations import metrics
 from portal.store import schema
 from portal.web import access
 

@@ -2,8 +2,8 @@
 
 from flask import g, session
 
-from portal.services import sessions
-from portal.services.staff import Staff, account
+from portal.services.identity import sessions
+from portal.services.identity.staff import Staff, account
 from portal.store.models.staff import UserRow
 from portal.web.tenancy import current_site
 

@@ -10,8 +10,8 @@ from flask.sessions import SecureCookieSessionInterface
 
 from portal.errors import NotFound
 from portal.i18n import Message
+from portal.services.operations.tenants import SLUG
 from portal.services.sites import PATH_PREFIX, Site, all_sites, site_by_slug
-from portal.services.tenants import SLUG
 
 _PREFIXED = re.compile(rf"({PATH_PREFIX}/({SLUG.pattern}))(/.*)?", re.DOTALL)
 _SLUG_KEY = "portal.tenant"

@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 
 from portal import current, plugins
 from portal.engine.rescue import Cancel, Reassign, Resolve
-from portal.services import mailing
+from portal.services.mail import mailing
 from portal.services.sites import Site
 from portal.store import outbox
 from portal.store.database import atomically

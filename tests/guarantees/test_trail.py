@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import delete, insert
 
 from portal.engine.rescue import Cancel, Resolve
-from portal.services.audit import verify_all
+from portal.services.records.audit import verify_all
 from tests.guarantees.interleaving import overtake
 from tests.guarantees.scenes import (
     ONE_REVIEW,

@@ -9,12 +9,12 @@ from click.testing import CliRunner
 
 from portal.cli import main
 from portal.delivery.mail import Mail
-from portal.services import mailing
 from portal.services.actors import COMMAND_LINE
-from portal.services.case_objects import case_object
 from portal.services.commands import perform
+from portal.services.identity.staff import add_staff
+from portal.services.mail import mailing
+from portal.services.records.case_objects import case_object
 from portal.services.sites import site_by_id, site_by_slug
-from portal.services.staff import add_staff
 from portal.services.workflows import publish, published
 from portal.store import cases, outbox
 from portal.store.database import atomically, db

@@ -4,7 +4,7 @@ from functools import cache
 
 from sqlalchemy import text
 
-from portal.services.passwords import hash_new_password
+from portal.services.identity.passwords import hash_new_password
 from portal.store import staff
 from portal.store.database import atomically, db
 from tests.support.driver import address

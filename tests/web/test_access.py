@@ -16,8 +16,8 @@ from sqlalchemy import event, select
 
 from portal.cli import main
 from portal.services.actors import COMMAND_LINE
+from portal.services.operations.tenants import add_tenant
 from portal.services.sites import site_by_slug
-from portal.services.tenants import add_tenant
 from portal.store.database import Model, db
 from portal.web.access import rule_of
 from tests.support.people import member, sign_in

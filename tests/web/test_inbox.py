@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import event
 
 from portal.engine.rescue import Reassign
-from portal.services import inbox
-from portal.services.staff import staff_by_id
+from portal.services.casework import inbox
+from portal.services.identity.staff import staff_by_id
 from portal.store.database import db
 from tests.support.driver import events, open_incidents, tokens
 from tests.support.people import REVIEW

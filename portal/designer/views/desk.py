@@ -21,7 +21,7 @@ from portal.designer.panels import Panels
 from portal.designer.reading import read
 from portal.errors import Refusal, Stale
 from portal.i18n import Message
-from portal.services.staff import roles_in_use
+from portal.services.identity.staff import roles_in_use
 from portal.web import access
 from portal.web.errors import status_of
 from portal.web.language import current_language, language_choices

@@ -1,6 +1,6 @@
 """The pages about a draft as a whole: its settings, its translations, its source, and Undo."""
 
-from flask import Response, abort, redirect, request, url_for
+from flask import Response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -100,7 +100,7 @@ def source(key: str) -> ResponseReturnValue:
 def undo(key: str) -> ResponseReturnValue:
     page = request.form.get("page", "")
     if page not in ("forms", "steps", "settings", "translations", "source", "trial", "publish", "history"):
-        abort(400)
+        page = "steps"
     drafts.undo(current_site(), signed_in(), key, request.form.get("_base", ""))
     return done(
         gettext("The last change was undone."), url_for(f".{page}", key=key, step=request.form.get("step") or None)

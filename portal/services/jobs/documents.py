@@ -1,8 +1,8 @@
 """Draws a document's PDF as soon as its step has run, so that it keeps the look of that day."""
 
 from portal.errors import NotFound
-from portal.services.documents import document_file
 from portal.services.outbox import job
+from portal.services.records.documents import document_file
 from portal.services.sites import site_by_id
 from portal.store import cases
 from portal.store.outbox import Job, Result

@@ -1,7 +1,7 @@
 """Tells operators that a case needs them."""
 
+from portal.services.identity.staff import ADMIN_ROLE
 from portal.services.outbox import job, mail_job, queue_once
-from portal.services.staff import ADMIN_ROLE
 from portal.store import cases, staff
 from portal.store.outbox import Job, Result
 

@@ -9,9 +9,9 @@ from portal.engine.rescue import Claim
 from portal.errors import NotFound, Stale
 from portal.i18n import Message
 from portal.services.commands import perform
+from portal.services.identity.preferences import with_stand_ins
 from portal.services.jobs.actions import awaiting
 from portal.services.outbox import job, mail_job, queue_once
-from portal.services.preferences import with_stand_ins
 from portal.services.sites import site_by_id
 from portal.store import staff
 from portal.store.inbox import OpenTask, open_tasks

@@ -7,8 +7,8 @@ from flask_babel import gettext
 from portal import current
 from portal.delivery.mail import Mail
 from portal.links import Link, Purpose
-from portal.services.mailing import Occasion, letter
-from portal.services.password_changes import INVITATION_LIFETIME, RESET_LIFETIME
+from portal.services.identity.password_changes import INVITATION_LIFETIME, RESET_LIFETIME
+from portal.services.mail.mailing import Occasion, letter
 
 
 def _password_address(occasion: Occasion, lifetime: timedelta) -> str:

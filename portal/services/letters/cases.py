@@ -11,10 +11,10 @@ from portal.engine.scopes import scope_of
 from portal.engine.state import TokenState
 from portal.i18n import Message, pick
 from portal.services.case_links import status_link, task_link
-from portal.services.documents import attachments
-from portal.services.mailing import Occasion, letter
+from portal.services.mail.mailing import Occasion, letter
+from portal.services.mail.wording import Wording
 from portal.services.rate_limits import RECEIPTS, allows
-from portal.services.wording import Wording
+from portal.services.records.documents import attachments
 from portal.services.workflows import workflow_of
 from portal.store import cases
 from portal.store.outbox import Job

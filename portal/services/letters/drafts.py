@@ -6,8 +6,8 @@ from flask_babel import gettext
 
 from portal.delivery.mail import Mail
 from portal.links import Link, Purpose
-from portal.services.mailing import Occasion, letter
-from portal.services.moments import spell_moment
+from portal.services.mail.mailing import Occasion, letter
+from portal.services.mail.moments import spell_moment
 from portal.services.workflows import version_by_id
 from portal.store import drafts
 

@@ -4,7 +4,7 @@ from flask_babel import gettext
 
 from portal.delivery.mail import Mail
 from portal.services.letters.cases import about
-from portal.services.mailing import Occasion, letter
+from portal.services.mail.mailing import Occasion, letter
 
 
 @letter("incident")

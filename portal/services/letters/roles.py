@@ -5,11 +5,11 @@ from dataclasses import replace
 from flask_babel import gettext, ngettext
 
 from portal.delivery.mail import Mail
-from portal.services import inbox
+from portal.services.casework import inbox
+from portal.services.identity.staff import staff_by_id
 from portal.services.letters.cases import task_is_open, task_mail
-from portal.services.mailing import Occasion, letter
-from portal.services.moments import spell_moment
-from portal.services.staff import staff_by_id
+from portal.services.mail.mailing import Occasion, letter
+from portal.services.mail.moments import spell_moment
 
 LISTED_IN_A_DIGEST = 20
 

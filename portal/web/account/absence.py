@@ -2,7 +2,7 @@
 
 from flask import request
 
-from portal.services.preferences import Absence
+from portal.services.identity.preferences import Absence
 from portal.web.parameters import day, number
 
 

@@ -6,9 +6,9 @@ from flask_babel import gettext
 
 from portal.errors import Refusal, WrongEntry
 from portal.links import Purpose
-from portal.services import password_changes
 from portal.services.actors import Actor
 from portal.services.case_links import read_link
+from portal.services.identity import password_changes
 from portal.services.rate_limits import MAIL_REQUESTS
 from portal.web import abuse, access
 from portal.web.replies import done, refused

@@ -8,8 +8,8 @@ from flask_babel import gettext
 from werkzeug import Response
 
 from portal.errors import Refusal
-from portal.services import password_changes, preferences, second_factor, sessions
-from portal.services.sign_in import confirm_password
+from portal.services.identity import password_changes, preferences, second_factor, sessions
+from portal.services.identity.sign_in import confirm_password
 from portal.web import access
 from portal.web.account.absence import read_absence
 from portal.web.replies import done, refused

@@ -10,8 +10,8 @@ from flask_babel import gettext
 from werkzeug import Response
 
 from portal.errors import Refusal
-from portal.services import sign_in as proofs
-from portal.services import single_sign_on
+from portal.services.identity import sign_in as proofs
+from portal.services.identity import single_sign_on
 from portal.services.rate_limits import Limit
 from portal.web import abuse, access
 from portal.web.menu import staff_menu

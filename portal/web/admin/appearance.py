@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
 from portal.i18n import Message
-from portal.services.branding import LOGO_BYTES, InvalidBranding, save_branding
+from portal.services.operations.branding import LOGO_BYTES, InvalidBranding, save_branding
 from portal.web import access
 from portal.web.menu import add_to_menu
 from portal.web.replies import done

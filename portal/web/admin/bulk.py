@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext, ngettext
 
 from portal.errors import Refusal
-from portal.services import bulk
-from portal.services.staff import roles_in_use
+from portal.services.casework import bulk
+from portal.services.identity.staff import roles_in_use
 from portal.web import access
 from portal.web.admin.reading import acting_with_reason
 from portal.web.parameters import typed

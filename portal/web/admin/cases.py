@@ -6,14 +6,14 @@ from flask.typing import ResponseReturnValue
 from portal.engine.state import CaseState
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.services import case_list, notes
-from portal.services.case_file import CaseFile
-from portal.services.case_list import Filters
-from portal.services.documents import documents_of
-from portal.services.incidents import incidents_of
-from portal.services.rescue import possible_moves
-from portal.services.trail import trail_of
-from portal.services.warnings import warnings_for
+from portal.services.casework import case_list, notes
+from portal.services.casework.case_file import CaseFile
+from portal.services.casework.case_list import Filters
+from portal.services.casework.incidents import incidents_of
+from portal.services.casework.rescue import possible_moves
+from portal.services.casework.trail import trail_of
+from portal.services.operations.warnings import warnings_for
+from portal.services.records.documents import documents_of
 from portal.services.workflows import Published
 from portal.web import access
 from portal.web.admin.drawing import diagram_of

@@ -7,8 +7,8 @@ from babel import dates, numbers
 from flask import Blueprint, abort, render_template, request
 
 from portal.i18n import Message
-from portal.services import dashboard
-from portal.services.case_list import workflows_for
+from portal.services.casework import dashboard
+from portal.services.casework.case_list import workflows_for
 from portal.web import access
 from portal.web.admin.drawing import diagram_of
 from portal.web.language import current_language

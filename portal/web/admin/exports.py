@@ -3,11 +3,11 @@
 from flask import Blueprint, Response, abort, render_template, request
 
 from portal.i18n import Message, languages
-from portal.services import exports
-from portal.services.case_exports import export_case
-from portal.services.case_list import workflows_for
 from portal.services.cases import find_case
-from portal.services.documents import can_make_pdfs
+from portal.services.casework.case_list import workflows_for
+from portal.services.records import exports
+from portal.services.records.case_exports import export_case
+from portal.services.records.documents import can_make_pdfs
 from portal.services.workflows import published
 from portal.web import access
 from portal.web.downloads import send_export

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from portal.i18n import Message
-from portal.services.incidents import queue_of
+from portal.services.casework.incidents import queue_of
 from portal.web import access
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu

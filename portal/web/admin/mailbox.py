@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from portal import current
 from portal.i18n import Message
-from portal.services import mailbox
+from portal.services.mail import mailbox
 from portal.services.sites import Site
 from portal.web import access, parameters
 from portal.web.downloads import send_attachment

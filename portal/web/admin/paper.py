@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from portal.services import tasks
-from portal.services.case_list import workflows_for
+from portal.services.casework.case_list import workflows_for
 from portal.web import access
 from portal.web.answering import answer
 from portal.web.session import signed_in

@@ -9,8 +9,8 @@ from flask_babel import gettext
 from portal.analysis.diagram.captions import duration_caption
 from portal.errors import Stale, WrongEntry
 from portal.i18n import Message
-from portal.services import personal_data, retention
 from portal.services.cases import find_case
+from portal.services.records import personal_data, retention
 from portal.services.workflows import all_published
 from portal.web import access
 from portal.web.downloads import send_export

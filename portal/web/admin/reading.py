@@ -1,9 +1,9 @@
 """What the case pages all read from a request."""
 
 from portal.services.actors import Actor
-from portal.services.case_file import CaseFile, open_file
 from portal.services.cases import find_case
-from portal.services.staff import Right
+from portal.services.casework.case_file import CaseFile, open_file
+from portal.services.identity.staff import Right
 from portal.web import access
 from portal.web.parameters import typed
 from portal.web.session import signed_in

@@ -7,7 +7,7 @@ from flask_babel import gettext
 from portal import current
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.services import tenants
+from portal.services.operations import tenants
 from portal.web import access
 from portal.web.menu import add_to_menu
 from portal.web.replies import done, refused

@@ -10,11 +10,12 @@ from flask.typing import ResponseReturnValue
 from portal.errors import Refusal, Stale
 from portal.forms.building import StepForm, build_form
 from portal.i18n import Message
-from portal.services import rescue, uploads
-from portal.services.case_file import CaseFile
-from portal.services.incidents import incidents_of
-from portal.services.rescue import MOVES, Order
-from portal.services.staff import roles_in_use
+from portal.services.answering import uploads
+from portal.services.casework import rescue
+from portal.services.casework.case_file import CaseFile
+from portal.services.casework.incidents import incidents_of
+from portal.services.casework.rescue import MOVES, Order
+from portal.services.identity.staff import roles_in_use
 from portal.web import access
 from portal.web.admin.reading import acting_with_reason, file_for
 from portal.web.downloads import send_upload

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template, request
 
 from portal.i18n import Message
-from portal.services import audit
+from portal.services.records import audit
 from portal.web import access
 from portal.web.menu import add_to_menu
 from portal.web.parameters import cursor

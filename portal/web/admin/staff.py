@@ -9,8 +9,8 @@ from werkzeug import Response
 
 from portal.errors import Refusal
 from portal.i18n import Message
-from portal.services import accounts, preferences, rights, second_factor
-from portal.services.staff import AddressTaken, account, account_of
+from portal.services.identity import accounts, preferences, rights, second_factor
+from portal.services.identity.staff import AddressTaken, account, account_of
 from portal.web import access
 from portal.web.account.absence import read_absence
 from portal.web.menu import add_to_menu

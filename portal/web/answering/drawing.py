@@ -11,8 +11,8 @@ from portal.forms.questions.containers import Container, Statement
 from portal.forms.questions.files import Files
 from portal.forms.showing import ShownAnswer, format_answer, show_answers
 from portal.i18n import Message
-from portal.services import drafts
-from portal.services.rounds import answers_to_read
+from portal.services.answering import drafts
+from portal.services.answering.rounds import answers_to_read
 from portal.services.tasks import Closed
 from portal.store.drafts import Draft
 from portal.web.answering.files import own_file_url, shown_file_url

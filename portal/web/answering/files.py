@@ -5,7 +5,7 @@ import hmac
 from flask import Response, request, session
 
 from portal import current
-from portal.services import uploads
+from portal.services.answering import uploads
 from portal.services.tasks import Assignment
 from portal.web.downloads import send_upload
 from portal.workflow.values import File

@@ -11,7 +11,8 @@ from wtforms import ValidationError
 
 from portal.forms.paging import Pages
 from portal.i18n import Message
-from portal.services import case_links, drafts
+from portal.services import case_links
+from portal.services.answering import drafts
 from portal.services.commands import Origin
 from portal.services.rate_limits import STARTS, TooManyRequests
 from portal.services.tasks import Assignment, Submitted, TaskClosed, submit

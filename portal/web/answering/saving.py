@@ -7,7 +7,7 @@ from portal.forms.building import StepForm
 from portal.forms.paging import Pages
 from portal.forms.reading import Mistake
 from portal.forms.reading.texts import clean_line, read_email
-from portal.services import drafts
+from portal.services.answering import drafts
 from portal.services.rate_limits import MAIL_REQUESTS, MAILS, SAVES, spend
 from portal.services.tasks import Closed, TaskClosed
 from portal.store.drafts import Draft

@@ -14,7 +14,7 @@ from portal.forms.attachments import Attachments
 from portal.forms.building import StepForm, build_form
 from portal.forms.paging import Pages
 from portal.forms.questions.base import Typed, value_of
-from portal.services import drafts, uploads
+from portal.services.answering import drafts, uploads
 from portal.services.rate_limits import SAVES, UPLOADED_KB
 from portal.services.tasks import Assignment
 from portal.store.drafts import Draft

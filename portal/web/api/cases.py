@@ -10,9 +10,10 @@ from portal.engine.rescue import Cancel, Resolve
 from portal.engine.state import CaseState
 from portal.forms.programs import read_json_answers
 from portal.i18n import languages
-from portal.services import cases, tasks, uploads
-from portal.services.case_objects import case_summary, read_case_object
+from portal.services import cases, tasks
+from portal.services.answering import uploads
 from portal.services.commands import Origin, perform
+from portal.services.records.case_objects import case_summary, read_case_object
 from portal.services.workflows import published
 from portal.store.records import StoredCase
 from portal.web import access

@@ -4,7 +4,7 @@ from typing import Any
 
 from flask import Blueprint
 
-from portal.services.feed import events_after
+from portal.services.records.feed import events_after
 from portal.web import access
 from portal.web.api.reading import page
 from portal.web.tenancy import current_site

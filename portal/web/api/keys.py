@@ -3,7 +3,7 @@
 from flask import g, request
 
 from portal.i18n import Message
-from portal.services.api_keys import ApiKey, recognise
+from portal.services.identity.api_keys import ApiKey, recognise
 from portal.web.api.problems import Problem
 from portal.web.tenancy import current_site
 

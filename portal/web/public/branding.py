@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, abort, render_template, request
 
 from portal.i18n import Message, pick
-from portal.services.branding import branding_of, image_type, logo_of
+from portal.services.operations.branding import branding_of, image_type, logo_of
 from portal.web import access
 from portal.web.language import current_language
 from portal.web.static_files import FOR_GOOD

@@ -6,7 +6,8 @@ from flask.typing import ResponseReturnValue
 from portal.forms.reading import Mistake
 from portal.forms.reading.texts import clean_line, read_email
 from portal.links import Purpose
-from portal.services import fresh_links, tasks
+from portal.services import tasks
+from portal.services.applicants import fresh_links
 from portal.services.case_links import read_link
 from portal.services.rate_limits import MAIL_REQUESTS
 from portal.web import access

@@ -4,12 +4,12 @@ from flask import Blueprint, Response, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from portal.links import Purpose
-from portal.services import status
+from portal.services.applicants import status
+from portal.services.applicants.receipts import receipt_pdf
+from portal.services.applicants.status import LinkEnded, Overview, case_of_link
 from portal.services.case_links import read_link, status_link
-from portal.services.documents import can_make_pdfs
 from portal.services.rate_limits import PDFS
-from portal.services.receipts import receipt_pdf
-from portal.services.status import LinkEnded, Overview, case_of_link
+from portal.services.records.documents import can_make_pdfs
 from portal.services.tasks import START_TOKEN
 from portal.web import access
 from portal.web.abuse import limit_client

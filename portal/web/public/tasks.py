@@ -6,8 +6,9 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from portal.links import Purpose
-from portal.services import drafts, tasks
+from portal.services import tasks
 from portal.services.actors import Actor
+from portal.services.answering import drafts
 from portal.services.case_links import read_link
 from portal.services.workflows import version_by_id
 from portal.store.drafts import Draft

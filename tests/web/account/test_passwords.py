@@ -1,8 +1,8 @@
 import pytest
 
 from portal.errors import WrongEntry
-from portal.services import password_changes
-from portal.services.passwords import hash_new_password
+from portal.services.identity import password_changes
+from portal.services.identity.passwords import hash_new_password
 from tests.support.people import PASSWORD, is_signed_in, member, sign_in
 
 NEW = "amber lantern meadow"

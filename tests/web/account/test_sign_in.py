@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from portal.services import sign_in as proofs
+from portal.services.identity import sign_in as proofs
 from tests.support.people import PASSWORD, REVIEW, is_signed_in, logged, member, sign_in
 
 

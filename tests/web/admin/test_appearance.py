@@ -9,7 +9,7 @@ import pytest
 from portal import i18n
 from portal.assets import STATIC
 from portal.errors import Refusal
-from portal.services.colours import DARK_SURFACE, LIGHT_SURFACE, contrast, legible_on
+from portal.services.operations.colours import DARK_SURFACE, LIGHT_SURFACE, contrast, legible_on
 from tests.support.permits import apply, pdf_text, status_page
 
 SVG = b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<!-- <drawn> by hand -->\r\n<!DOCTYPE svg>\r\n<svg viewBox="0 0 1 1"/>'

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import event, update
 
-from portal.services import case_list
+from portal.services.casework import case_list
 from portal.store import listing
 from portal.store.database import atomically, db, execute
 from portal.store.models.cases import AnswerRow

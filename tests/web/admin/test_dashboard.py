@@ -7,7 +7,7 @@ import pytest
 from portal import current
 from portal.engine.rescue import Cancel
 from portal.i18n import Message
-from portal.services import dashboard, tallies
+from portal.services.casework import dashboard, tallies
 from portal.services.workflows import published
 from portal.store import outbox
 from portal.store.database import atomically, execute, table

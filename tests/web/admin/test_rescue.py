@@ -6,9 +6,9 @@ import pytest
 
 from portal.engine.rescue import Remind
 from portal.errors import Stale
-from portal.services import rescue
 from portal.services.actors import COMMAND_LINE
-from portal.services.case_file import open_file
+from portal.services.casework import rescue
+from portal.services.casework.case_file import open_file
 from tests.support.driver import events, open_incidents, tokens
 
 REVIEW = """

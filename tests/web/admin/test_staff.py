@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from portal.errors import Refusal
-from portal.services import accounts
 from portal.services.actors import COMMAND_LINE
+from portal.services.identity import accounts
 from portal.store import staff
 from tests.support.people import REVIEW, give_password, is_signed_in, logged, member, sign_in
 

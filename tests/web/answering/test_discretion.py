@@ -3,8 +3,8 @@
 import pytest
 
 from portal.engine.rescue import Correct, Reassign
+from tests.support.answering import downloads, fetched, pdf
 from tests.support.driver import events, open_incidents
-from tests.web.answering.helpers import downloads, fetched, pdf
 
 BLIND = """
 start: who

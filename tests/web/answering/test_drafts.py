@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from portal.services import drafts, uploads
+from portal.services.answering import drafts, uploads
 from portal.store.database import atomically
 from tests.guarantees.interleaving import overtake
-from tests.web.answering.helpers import asked, downloads, pdf, stored_files
+from tests.support.answering import asked, downloads, pdf, stored_files
 
 LONG = """
 start: ask

@@ -10,7 +10,7 @@ import pytest
 from portal.errors import Unavailable
 from portal.store.database import atomically, execute, table
 from portal.store.models.cases import CaseRow
-from tests.web.answering.helpers import downloads, errors, fetched, pdf, stored_files
+from tests.support.answering import downloads, errors, fetched, pdf, stored_files
 
 TWO_FILES = """
 start: ask

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.answering.helpers import asked, downloads, errors, pdf
+from tests.support.answering import asked, downloads, errors, pdf
 
 PAGES = """
 start: ask

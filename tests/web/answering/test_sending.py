@@ -10,7 +10,7 @@ from portal.services.rate_limits import Limit
 from portal.services.sites import forget_sites
 from portal.web.answering import handler
 from tests.guarantees.interleaving import watching
-from tests.web.answering.helpers import asked, database_away, downloads, errors, pdf
+from tests.support.answering import asked, database_away, downloads, errors, pdf
 
 PLAIN = """
 start: ask

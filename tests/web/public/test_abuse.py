@@ -7,8 +7,8 @@ from portal.services.letters import cases as letters
 from portal.web.abuse import client
 from portal.web.answering import sitting
 from portal.web.public import fresh_links
+from tests.support.answering import pdf, stored_files
 from tests.support.permits import apply
-from tests.web.answering.helpers import pdf, stored_files
 
 LIMITED = {"PORTAL_RATE_LIMITS": "on"}
 

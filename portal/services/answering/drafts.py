@@ -1,0 +1,183 @@
+"""Keeps what someone has typed and not yet sent, and mails them the way back to it."""
+
+import hashlib
+import hmac
+from dataclasses import astuple, replace
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from portal import current
+from portal.links import Link
+from portal.services import outbox
+from portal.services.answering.uploads import BATCH, GRACE
+from portal.services.commands import Performed, nonce_digest
+from portal.services.sites import Site, site_by_id
+from portal.services.tasks import Assignment
+from portal.services.workflows import Published, published, version_by_id
+from portal.store import cases, drafts, uploads
+from portal.store.database import atomically
+from portal.store.drafts import Draft
+
+Inputs = list[list[str]]
+
+# A draft has one reminder, at the first of these that is still ahead when it is saved.
+REMINDERS_BEFORE_DEADLINE = (timedelta(days=3), timedelta(hours=3))
+DOUBLE_CLICK = timedelta(seconds=30)
+
+
+def owner_of(assignment: Assignment, nonce: str) -> str:
+    """Names one person's filling of one form, which its draft and its files belong to.
+
+    It is a digest, so that reading the database does not let anyone post as that person.
+    """
+    case, token, named = assignment.case, assignment.token, nonce.partition(".")[0]
+    if not token and "." in nonce and hmac.compare_digest(nonce.encode(), _sealed(assignment, named).encode()):
+        return named
+    if case and token:
+        filling = f"task:{case.id}:{token.number}:{token.generation}:{assignment.actor.sender}"
+    else:
+        filling = f"start:{assignment.version.workflow_id}:{nonce}"
+    return hashlib.sha256(filling.encode()).hexdigest()[:40]
+
+
+def nonce_of(assignment: Assignment, draft: Draft) -> str:
+    """For a page drawn from a draft: it stands for the nonce of the page that was saved, which is not stored."""
+    return _sealed(assignment, draft.owner)
+
+
+def _sealed(assignment: Assignment, owner: str) -> str:
+    seal = current.settings().keyring.sign("draft owner", f"{assignment.version.workflow_id}:{owner}".encode())
+    return f"{owner}.{seal[:16].hex()}"
+
+
+def draft_of_owner(site: Site, owner: str) -> Draft | None:
+    return _unexpired(drafts.by_owner(site.id, owner))
+
+
+def draft_of_link(site: Site, link: Link) -> Draft | None:
+    draft = _unexpired(drafts.by_id(site.id, link.subject))
+    return draft if draft and draft.generation == link.generation and not link.has_expired(current.now()) else None
+
+
+def _unexpired(draft: Draft | None) -> Draft | None:
+    return draft if draft and draft.expires_at > current.now() else None
+
+
+def deadline_of(draft: Draft) -> datetime:
+    """When it can no longer be sent. A form's closing does not stop the tasks of cases that have started."""
+    closes = None if draft.token else _form_of(draft).workflow.closes
+    zone = (closes and closes.tzinfo) or site_by_id(draft.tenant_id).calendar.zone
+    expires = draft.expires_at.astimezone(zone)
+    return min(closes.replace(tzinfo=zone), expires) if closes else expires
+
+
+def _form_of(draft: Draft) -> Published:
+    """As it stands now: a draft is sent on the newest version, whose closing time may have moved."""
+    return published(site_by_id(draft.tenant_id), version_by_id(draft.version_id).workflow.key)
+
+
+def save(
+    assignment: Assignment, owner: str, inputs: Inputs, language: str, email: str | None, letter: str | None
+) -> Draft | None:
+    """Mails `letter` to `email`, unless this is a double click. None if the form has been sent meanwhile."""
+    site, now = assignment.site, current.now()
+    if not assignment.token and cases.case_by_nonce(site.id, nonce_digest(assignment.version.workflow_id, owner)):
+        return None
+    expires_at = now + timedelta(seconds=current.settings().link_lifetime.seconds)
+    columns: dict[str, Any] = {"version_id": assignment.version.id, "language": language, "expires_at": expires_at}
+    place = (
+        {"case_id": assignment.case.id, "token": assignment.token.number}
+        if assignment.case and assignment.token
+        else {}
+    )
+
+    def work() -> Draft | None:
+        before = drafts.lock(site.id, owner, or_add={**columns, **place, "inputs": [], "saved_at": now})
+        if not before or before.inputs is None:
+            return None
+        if (before.email, before.inputs) == (email, inputs) and now - before.saved_at < DOUBLE_CLICK:
+            return before
+        generation = before.generation + (before.email not in (None, email))
+        changed = {**columns, "email": email, "generation": generation, "inputs": inputs, "saved_at": now}
+        draft = replace(before, **changed)
+        drafts.change(draft.id, **changed, remind_at=_reminder_time(draft))
+        uploads.hold_for_draft(site.id, owner, draft.id, now)
+        # A task's link does not change, so one mail is enough.
+        if letter and email and not (assignment.link and before.email):
+            _mail(letter, draft, assignment.link)
+        return draft
+
+    return atomically(work)
+
+
+def bring_up_to_date(site: Site, owner: str, inputs: Inputs) -> None:
+    """Once there is a draft, each page that is turned goes into it."""
+
+    def work() -> None:
+        if (draft := drafts.lock(site.id, owner)) and draft.inputs is not None:
+            drafts.change(draft.id, inputs=inputs)
+            uploads.hold_for_draft(site.id, owner, draft.id, current.now())
+
+    atomically(work)
+
+
+def settle(assignment: Assignment, owner: str, performed: Performed) -> None:
+    """In the transaction that stores the answers."""
+    if assignment.token:
+        if ids := [draft.id for draft in drafts.of_token(performed.case.id, assignment.token.number)]:
+            drafts.delete_drafts(ids)
+    elif draft := drafts.lock(assignment.site.id, owner):
+        drafts.change(draft.id, inputs=None, email=None, remind_at=None, case_id=performed.case.id)
+        uploads.release_drafts([draft.id])
+
+
+def _reminder_time(draft: Draft) -> datetime | None:
+    """Tasks have the reminders that their author gave them."""
+    if draft.token:
+        return None
+    deadline = deadline_of(draft)
+    times = (deadline - notice for notice in REMINDERS_BEFORE_DEADLINE)
+    return next((time for time in times if time > draft.saved_at), None)
+
+
+def _mail(letter: str, draft: Draft, task_link: Link | None = None) -> None:
+    assert draft.email
+    # Saving never gives a task's link a longer life.
+    details = {
+        "draft": draft.id,
+        "generation": draft.generation,
+        "version": draft.version_id,
+        "expires": draft.expires_at,
+        "deadline": deadline_of(draft),
+        "task": task_link and list(astuple(task_link)[1:]),
+    }
+    job = outbox.mail_job(letter, draft.tenant_id, draft.email, draft.language, draft.case_id, draft.token, **details)
+    outbox.queue([job])
+
+
+def send_reminders() -> None:
+    def remind(draft: Draft) -> None:
+        if drafts.claim_reminder(draft) and current.now() < deadline_of(draft) and not _form_of(draft).is_closed:
+            _mail("draft_reminder", draft)
+
+    while due := drafts.to_remind(current.now(), BATCH):
+        for draft in due:
+            atomically(partial(remind, draft))
+
+
+def delete_expired() -> None:
+    since = current.now() - GRACE
+    while expired := drafts.expired(since, BATCH):
+        atomically(partial(drafts.delete_drafts, [draft.id for draft in expired], since))
+
+
+def drafts_of(site: Site, email: str) -> list[Draft]:
+    return drafts.by_email(site.id, email)
+
+
+def erase_drafts(site: Site, email: str) -> int:
+    """Within the caller's transaction. Their files go at the next `uploads.delete_orphans`."""
+    ids = [draft.id for draft in drafts_of(site, email)]
+    drafts.delete_drafts(ids)
+    return len(ids)

@@ -1,0 +1,1 @@
+"""What an applicant does after sending: follow the request, get a receipt or a new link, withdraw."""

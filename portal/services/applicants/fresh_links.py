@@ -1,0 +1,60 @@
+"""Mails a link again to someone who asks for it. It goes to the address that the case holds, never to another."""
+
+from portal.engine.changes import Event
+from portal.engine.commands import Record
+from portal.engine.state import Token
+from portal.errors import Stale
+from portal.i18n import Message
+from portal.links import Link
+from portal.services import outbox
+from portal.services.actors import Actor
+from portal.services.answering.closed_forms import ClosedForm
+from portal.services.applicants.status import Overview, case_named_by
+from portal.services.commands import perform
+from portal.services.entries import clean_address
+from portal.services.rate_limits import MAILS, spend
+from portal.services.sites import Site
+from portal.services.tasks import Assignment
+from portal.store.database import atomically
+from portal.store.records import StoredCase
+
+
+def renew_task_link(assignment: Assignment, language: str) -> None:
+    case, token, link = assignment.case, assignment.token, assignment.link
+    if not (case and token and link and ClosedForm(assignment).can_be_renewed):
+        raise Stale(Message("No new link can be sent for this task."))
+    spend(assignment.site, MAILS, token.recipients[link.recipient])
+    _mail_task(case, token, link.recipient, language, assignment.actor)
+
+
+def resend_own_tasks(overview: Overview) -> None:
+    """A status link cannot answer a task, so the task's own link goes by mail."""
+    awaited = [token for token in overview.awaited if token.recipients]
+    if not awaited:
+        raise Stale(Message("No new link can be sent for this task."))
+    spend(overview.site, MAILS, awaited[0].recipients[0])
+    for token in awaited[: MAILS.times]:
+        _mail_task(overview.case, token, 0, overview.language, Actor("link", overview.case.applicant))
+
+
+def _mail_task(case: StoredCase, token: Token, place: int, language: str, actor: Actor) -> None:
+    to, details = token.recipients[place], {"place": place, "generation": token.generation}
+    mail = outbox.mail_job("task", case.tenant_id, to, language, case.id, token.number, **details)
+    renewed = Event("link.renewed", {"step": token.step, "token": token.number})
+    perform(case.id, Record(renewed), actor, also=lambda _: outbox.queue([mail]))
+
+
+def renew_status_link(site: Site, link: Link, language: str) -> None:
+    case = case_named_by(site, link)
+    if not case.applicant:
+        raise Stale(Message("We have no address for this request."))
+    spend(site, MAILS, case.applicant)
+    mail = outbox.mail_job("status_link", site.id, case.applicant, language, case.id, generation=link.generation)
+    atomically(lambda: outbox.queue([mail]))
+
+
+def find_requests(site: Site, typed_address: str, language: str) -> None:
+    """The cases are looked up only when the mail is sent, so neither the page nor its timing tells if there are any."""
+    address = clean_address(typed_address)
+    spend(site, MAILS, address)
+    atomically(lambda: outbox.queue([outbox.mail_job("own_cases", site.id, address, language)]))

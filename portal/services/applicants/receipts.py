@@ -1,0 +1,39 @@
+"""The applicant's receipt as a PDF: what they sent, and when."""
+
+from collections.abc import Iterator
+
+from portal.delivery import pdf
+from portal.delivery.mail import Attachment
+from portal.forms.showing import ShownAnswer
+from portal.i18n import Message
+from portal.services.applicants.status import Overview
+from portal.services.mail.moments import spell_moment
+from portal.services.records.documents import pdf_attachment, sheet_for
+from portal.store.database import end_reading
+
+
+def receipt_pdf(overview: Overview) -> Attachment:
+    site, case, language = overview.site, overview.case, overview.language
+    title = Message("Acknowledgement of receipt").in_language(language)
+    facts = [
+        (Message("Procedure"), overview.workflow.title.render(language)),
+        (Message("Reference"), case.reference),
+        (Message("Received on"), spell_moment(case.created_at, site.calendar.zone, language)),
+    ]
+    sections = [
+        pdf.Section("", [(label.in_language(language), value) for label, value in facts]),
+        *(pdf.Section(form.title, list(_lines(form.answers, language))) for form in overview.sent_forms),
+    ]
+    sheet = sheet_for(site, case, title, language)
+    end_reading()
+    content = pdf.from_sections(sheet, sections)
+    return pdf_attachment(f"{title} {case.reference}", content)
+
+
+def _lines(answers: list[ShownAnswer], language: str) -> Iterator[tuple[str, str]]:
+    for answer in answers:
+        for number, row in enumerate(answer.rows, 1):
+            cells = (Message("%(label)s: %(value)s", label=label, value=text) for label, text in _lines(row, language))
+            yield f"{answer.label} ({number})", "\n".join(cell.in_language(language) for cell in cells)
+        if not answer.rows:
+            yield answer.label, answer.text or Message("Not answered").in_language(language)

@@ -1,0 +1,1 @@
+"""What staff do with cases: answer, find, read, rescue and count them."""

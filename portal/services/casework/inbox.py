@@ -1,0 +1,135 @@
+"""A staff member's tasks: their own, their roles', and those of the colleagues for whom they stand in."""
+
+from dataclasses import dataclass, replace
+
+from portal import current
+from portal.engine.rescue import Claim
+from portal.engine.state import Token
+from portal.errors import NotFound, Refusal
+from portal.i18n import Message
+from portal.services import tasks
+from portal.services.commands import Performed, perform
+from portal.services.identity.staff import Staff
+from portal.services.outbox import mail_job, queue
+from portal.services.paging import cut_page
+from portal.services.sites import Site
+from portal.services.workflows import version_by_id
+from portal.store import cases, staff
+from portal.store.inbox import OpenTask, Place, open_tasks
+from portal.store.models.staff import UserRow
+from portal.store.records import StoredCase, role_inbox
+from portal.workflow.model import Step, Workflow
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Whose tasks one person answers today."""
+
+    site: Site
+    owner: Staff
+    absent: list[UserRow]
+    roles: dict[str, str | None]  # each with the absent colleague from whom it comes, if it is not the owner's
+
+    @property
+    def addresses(self) -> dict[int, str]:
+        return {self.owner.id: self.owner.email} | {user.id: user.email for user in self.absent}
+
+    def covers(self, token: Token) -> bool:
+        if token.role:
+            return token.role in self.roles
+        return not token.for_applicant and any(address in token.recipients for address in self.addresses.values())
+
+    def acts_for(self, token: Token) -> str | None:
+        """The absent colleague whose task this is, if it is not the owner's."""
+        if token.claimed_by != self.owner.id and token.claimed_by in self.addresses:
+            return self.addresses[token.claimed_by]
+        if token.role or self.owner.email in token.recipients:
+            return self.roles.get(token.role or "")
+        return next(user.email for user in self.absent if user.email in token.recipients)
+
+
+@dataclass(frozen=True)
+class Entry:
+    task: OpenTask
+    workflow: Workflow
+    step: Step
+    holder: str | None  # the name of whoever has it, if that is not the desk's owner
+    is_late: bool
+
+
+@dataclass(frozen=True)
+class Opened:
+    assignment: tasks.Assignment
+    holder: UserRow | None
+    is_held_elsewhere: bool
+    colleagues: list[UserRow]  # to whom it can be handed
+
+
+def desk_of(site: Site, member: Staff) -> Desk:
+    absent = staff.replaced_by(member.id, site.calendar.today(current.now()))
+    theirs = staff.roles_by_user([user.id for user in absent]) if absent else {}
+    roles: dict[str, str | None] = {role: user.email for user in absent for role in theirs[user.id]}
+    return Desk(site, member, absent, roles | dict.fromkeys(member.roles))
+
+
+def entries(
+    desk: Desk, *, only_mine: bool = False, after: Place | None = None, limit: int = PAGE
+) -> tuple[list[Entry], Place | None]:
+    """One page, and where the next one starts."""
+    inboxes = [*desk.addresses.values(), *(() if only_mine else map(role_inbox, desk.roles))]
+    found = open_tasks(desk.site.id, inboxes, desk.addresses if only_mine else (), after, limit + 1)
+    listed, following = cut_page(found, limit, lambda task: task.place)
+    others = {task.claimed_by for task in listed if task.claimed_by and task.claimed_by != desk.owner.id}
+    names: dict[int | str, str] = {user.email: user.label for user in desk.absent}
+    names |= {user.id: user.label for user in staff.users_by_id(desk.site.id, others)} if others else {}
+    now, page = current.now(), []
+    for task in listed:
+        workflow, is_late = version_by_id(task.version_id).workflow, bool(task.due and task.due <= now)
+        page.append(Entry(task, workflow, workflow.steps[task.step], names.get(task.claimed_by or task.inbox), is_late))
+    return page, following
+
+
+def _own_task(desk: Desk, reference: str, number: int) -> tuple[StoredCase, Token]:
+    found = cases.case_and_token(desk.site.id, reference, number)
+    if not found or not desk.covers(found[1]):
+        raise NotFound(Message("This task is not in your inbox. It may have been given to someone else."))
+    return found
+
+
+def open_task(desk: Desk, reference: str, number: int) -> Opened:
+    case, token = _own_task(desk, reference, number)
+    actor = replace(desk.owner.acting(), on_behalf_of=desk.acts_for(token))
+    is_held_here = token.claimed_by in desk.addresses
+    assignment = tasks.open_token(desk.site, case, number, actor, token.claimed_by if is_held_here else desk.owner.id)
+    if not assignment.token or assignment.token.generation != token.generation:
+        return open_task(desk, reference, number)  # reassigned between the two reads
+    if assignment.closed or not token.role:
+        return Opened(assignment, None, False, [])
+    holder = staff.user_by_id(desk.site.id, token.claimed_by) if token.claimed_by else None
+    members = staff.members_of(desk.site.id, token.role)
+    colleagues = [user for user in members if user.id not in (desk.owner.id, token.claimed_by)]
+    return Opened(assignment, holder, bool(holder and not is_held_here), colleagues)
+
+
+def give(desk: Desk, reference: str, number: int, *, seen_with: int | None, to: int | None) -> UserRow | None:
+    """Claim, release (`to` is None) or hand over. Refused if it is no longer with whom the page showed."""
+    case, token = _own_task(desk, reference, number)
+    is_handed_over = to not in (None, desk.owner.id)
+    members = staff.members_of(desk.site.id, token.role or "") if is_handed_over else []
+    taker = next((user for user in members if user.id == to), None)
+    if is_handed_over and not taker:
+        raise Refusal(Message("A task can be handed only to someone who has its role."))
+    if token.role and token.claimed_by == to:
+        return taker  # a double click
+
+    def check_and_tell(performed: Performed) -> None:
+        if performed.changes.tokens[number].generation != token.generation:
+            raise NotFound(Message("This task is not in your inbox. It may have been given to someone else."))
+        if taker and not taker.digest_at:
+            details = {"generation": token.generation, "handed_by": desk.owner.name}
+            queue([mail_job("role_task", desk.site.id, taker.email, taker.language, case.id, number, **details)])
+
+    perform(case.id, Claim(number, seen_with, to), desk.owner.acting(), also=check_and_tell)
+    return taker

@@ -1,0 +1,141 @@
+"""A case's trail in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+from portal.i18n import Message, pick
+from portal.services.casework.case_file import CaseFile
+from portal.store.history import StoredEvent
+from portal.workflow.text import format_value
+
+# By an event's type, or by its type and what kind it was. The values are filled in from the event.
+_SENTENCES = {
+    "case.started": Message("The case was started."),
+    "case.started/paper": Message("The case was entered from a paper request."),
+    "case.status": Message("The status became “%(status)s”."),
+    "case.status/none": Message("The status was cleared."),
+    "case.status/erased": Message("The status changed."),
+    "case.completed": Message("The case was completed."),
+    "case.cancelled": Message("The case was cancelled."),
+    "case.cancelled/link": Message("The applicant withdrew the request."),
+    "case.failed": Message("The case was marked as failed."),
+    "case.migrated": Message("The case was moved to version %(version)s."),
+    "case.held": Message("The case was put under a legal hold."),
+    "case.released": Message("The legal hold was lifted."),
+    "case.erased": Message("Personal data was erased."),
+    "task.opened": Message("“%(step)s” was opened."),
+    "task.resumed": Message("“%(step)s” was answered."),
+    "task.resumed/outcome": Message("“%(step)s” was answered: %(outcome)s."),
+    "task.reassigned": Message("“%(step)s” was given to %(to)s."),
+    "task.reassigned/from": Message("“%(step)s” was taken from %(before)s and given to %(to)s."),
+    "task.reassigned/role": Message("“%(step)s” was given to the role “%(role)s”."),
+    "link.renewed": Message("A new link was sent for “%(step)s”, in place of an expired one."),
+    "task.reminded": Message("A reminder was sent for “%(step)s”."),
+    "task.claimed": Message("“%(step)s” was taken on by %(to)s."),
+    "task.released": Message("“%(step)s” went back to its role."),
+    "task.withdrawn": Message("A task of “%(step)s” was withdrawn."),
+    "item.added": Message("%(item)s was added to “%(step)s”."),
+    "items.gathered": Message("The answers to “%(step)s” were gathered."),
+    "answer.corrected": Message("The answers to “%(step)s” were corrected."),
+    "step.finished": Message("“%(step)s” was carried out."),
+    "step.skipped": Message("“%(step)s” was skipped."),
+    "step.lapsed": Message("“%(step)s” went on without an answer."),
+    "join.fired": Message("The branches met at “%(step)s”."),
+    "wait.ended": Message("The wait at “%(step)s” ended."),
+    "signal.received": Message("The signal “%(name)s” was received."),
+    "message.queued": Message("The message of “%(step)s” was queued."),
+    "document.made": Message("The document of “%(step)s” was drawn up."),
+    "timeout.fired": Message("A deadline of “%(step)s” passed."),
+    "timeout.fired/remind": Message("A reminder was sent for “%(step)s”."),
+    "timeout.fired/escalate": Message("“%(step)s” was reported as overdue."),
+    "timeout.fired/reassign": Message("A deadline of “%(step)s” passed, and the task was reassigned."),
+    "timeout.fired/unclaim": Message("“%(step)s” went back to its role."),
+    "deadline.advanced": Message("The next deadline of “%(step)s” was brought forward."),
+    "deadline.extended": Message("The deadline of “%(step)s” was moved to %(to)s."),
+    "deadline.cleared": Message("A deadline of “%(step)s” could not be applied and was removed."),
+    "incident.opened": Message("An incident opened at “%(step)s”. %(cause)s"),
+    "incident.resolved/retry": Message("“%(step)s” was tried again."),
+    "incident.resolved/skip": Message("The incident at “%(step)s” was passed over."),
+    "incident.resolved/fail": Message("The incident at “%(step)s” was given up on."),
+    "mail.resent": Message("A mail was sent again, to %(to)s."),
+    "note.added": Message("An internal note was added."),
+    "mailbox.opened": Message("A link meant for %(to)s was opened from the local mailbox."),
+}
+_ERASED = "…"
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    sentence: str
+    actor: str | None
+    reason: str | None
+
+
+def trail_of(file: CaseFile, language: str) -> list[list[Entry]]:
+    """In the chain's order, with what happened at one moment together."""
+    return [list(entries) for _, entries in groupby(_entries(file, language), key=lambda entry: entry.at)]
+
+
+def _entries(file: CaseFile, language: str) -> Iterator[Entry]:
+    for event in file.history.events:
+        sentence = _SENTENCES.get(f"{event.type}/{_kind(file, event)}") or _SENTENCES.get(event.type)
+        values = _values(file, event, language)
+        words = Message.from_json({"template": sentence.template, "values": values}) if sentence else None
+        actor = _actor(event)
+        yield Entry(
+            event.at,
+            words.in_language(language) if words else event.type,
+            actor.in_language(language) if actor else None,
+            event.details.get("reason"),
+        )
+
+
+def _kind(file: CaseFile, event: StoredEvent) -> str | None:
+    details = event.details
+    if event.type in ("case.started", "case.cancelled"):
+        return details.get("via")
+    if event.type == "case.status":
+        return "erased" if "status" not in details else None if details["status"] else "none"
+    if event.type == "task.reassigned":
+        return "role" if details.get("role") else "from" if details.get("from") else None
+    return "outcome" if _outcome(file, event) else details.get("do") or details.get("how")
+
+
+def _outcome(file: CaseFile, event: StoredEvent) -> str | None:
+    answer = file.history.answers.get(event.details.get("answer", 0))
+    return answer.values.get("outcome") if answer and isinstance(answer.values, dict) else None
+
+
+def _values(file: CaseFile, event: StoredEvent, language: str) -> dict[str, object]:
+    details = event.details
+    values: dict[str, object] = {name: details.get(name, _ERASED) for name in ("version", "role", "item", "name", "to")}
+    values |= {"status": pick(details.get("status") or {}, language), "before": ", ".join(details.get("from", ()))}
+    token = file.history.tokens.get(details.get("token", 0))
+    step = file.step(details["step"]) if "step" in details else None
+    values["step"] = step.title.render(language, file.scope(token) if token else None) if step else _ERASED
+    if step and (outcome := _outcome(file, event)):
+        label = step.task.outcomes.get(outcome) if step.task else None
+        values["outcome"] = label.render(language) if label else outcome
+    if event.type == "task.claimed":
+        values["to"] = file.staff_names.get(details["to"], _ERASED)
+    elif event.type == "deadline.extended":
+        values["to"] = format_value(file.site.calendar.today(datetime.fromisoformat(details["to"])), language)
+    elif isinstance(values["to"], list):
+        values["to"] = ", ".join(values["to"])
+    elif event.type == "incident.opened":
+        causes = (row.message for row in file.history.incident_rows if row.number == details["incident"])
+        values["cause"] = next(causes, "")
+    return values
+
+
+def _actor(event: StoredEvent) -> Message | None:
+    details = event.details
+    name = details.get("actor") or details.get("initiator")
+    if name and details.get("on_behalf_of"):
+        return Message("by %(name)s, on behalf of %(other)s", name=name, other=details["on_behalf_of"])
+    if name:
+        return Message("by %(name)s", name=name)
+    return Message("from the command line") if details.get("via") == "command" else None

@@ -1,0 +1,95 @@
+"""Roles, and what each may do on each workflow."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from portal.errors import Stale
+from portal.i18n import Message
+from portal.services.actors import Actor
+from portal.services.identity.staff import ADMIN_ROLE, Right, clean_roles
+from portal.services.sites import Site, record_site_event
+from portal.services.workflows import all_published, published
+from portal.store import staff as store
+from portal.store.database import atomically
+from portal.store.sites import lock_tenant
+from portal.workflow.model import Notify, Workflow
+
+RIGHTS: tuple[Right, ...] = get_args(Right)
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    members: int
+    named_in: list[Workflow]
+
+
+@dataclass(frozen=True)
+class Grants:
+    """The roles and rights on one workflow."""
+
+    workflow: Workflow
+    held: frozenset[tuple[str, str]]
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.held)
+
+
+def _fingerprint(held: Iterable[tuple[str, str]]) -> str:
+    return hashlib.sha256(repr(sorted(held)).encode()).hexdigest()[:16]
+
+
+def _roles_named_in(workflow: Workflow) -> Iterator[str]:
+    for step in workflow.steps.values():
+        assigns = [step.task.assign if step.task else None, *(timeout.to for timeout in step.timeouts)]
+        assigns += step.work.to if isinstance(step.work, Notify) else ()
+        yield from (assign.role for assign in assigns if assign and assign.role)
+
+
+def known_roles(site: Site) -> list[Role]:
+    """A role exists once a person has it, a right is given to it or a workflow names it."""
+    sizes = store.role_sizes(site.id)
+    named = [(form.workflow, set(_roles_named_in(form.workflow))) for form in all_published(site)]
+    names = {ADMIN_ROLE, *sizes, *(role for _, role, _ in store.all_grants(site.id))}
+    return [
+        Role(name, sizes.get(name, 0), [workflow for workflow, roles in named if name in roles])
+        for name in sorted(names.union(*(roles for _, roles in named)))
+    ]
+
+
+def all_grants(site: Site) -> list[Grants]:
+    grants = store.all_grants(site.id)
+    return [Grants(form.workflow, _held_on(form.id, grants)) for form in all_published(site)]
+
+
+def grants_on(site: Site, key: str) -> Grants:
+    form = published(site, key)
+    return Grants(form.workflow, _held_on(form.id, store.all_grants(site.id)))
+
+
+def _held_on(workflow_id: int, grants: set[tuple[int, str, str]]) -> frozenset[tuple[str, str]]:
+    return frozenset((role, right) for on, role, right in grants if on == workflow_id)
+
+
+def set_grants(site: Site, key: str, roles_by_right: dict[Right, list[str]], seen: str, actor: Actor) -> None:
+    """`seen` is the fingerprint of what the page showed."""
+    workflow_id = published(site, key).id
+    wanted = frozenset((role, right) for right, roles in roles_by_right.items() for role in clean_roles(roles))
+
+    def work() -> None:
+        lock_tenant(site.id)
+        held = _held_on(workflow_id, store.all_grants(site.id))
+        if held == wanted:
+            return
+        if _fingerprint(held) != seen:
+            raise Stale(Message("Someone else has just changed this. Check it, and save again."))
+        store.set_grants(workflow_id, wanted)
+        added, removed = (
+            [f"{role}: {right}" for role, right in sorted(part)] for part in (wanted - held, held - wanted)
+        )
+        record_site_event(site, "rights.changed", actor, workflow=key, added=added, removed=removed)
+
+    atomically(work)

@@ -1,0 +1,146 @@
+"""Checks each thing that a running portal relies on, and says how to mend it."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+from urllib.parse import urlsplit
+
+from sqlalchemy.exc import DBAPIError
+
+from portal import current
+from portal.delivery.smtp import SmtpConnection
+from portal.delivery.storage import new_key, storage
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.services.identity import single_sign_on
+from portal.services.operations.installation import require_valid_settings
+from portal.services.operations.warnings import patience_with_sweeps
+from portal.services.sites import Site, all_sites
+from portal.store import cases, marks, schema
+from portal.store.database import db
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    level: Literal["ok", "warning", "error"]
+    message: Message
+
+
+def examine() -> Iterator[tuple[str, Diagnosis]]:
+    """What needs the database is left out once that has failed."""
+    yield "settings", _attempt(_settings)
+    yield "database", (database := _attempt(_database))
+    if database.level == "ok":
+        yield "schema", (known := _attempt(_schema))
+        if known.level == "ok":
+            yield "secret", _attempt(_secret)
+            yield "sweeps", _attempt(_sweeps)
+            for site in filter(single_sign_on.is_offered, all_sites().values()):
+                yield "sign-on", _attempt(partial(_sign_on, site))
+    yield "storage", _attempt(_storage)
+    yield "smtp", _attempt(_smtp)
+    yield "base-url", _attempt(_base_url)
+
+
+def _attempt(check: Callable[[], Diagnosis]) -> Diagnosis:
+    try:
+        return check()
+    except Refusal as refusal:
+        return Diagnosis("error", refusal.message)
+
+
+def _mend(error: object, settings: str) -> Diagnosis:
+    cause = error if isinstance(error, Message) else str(error).partition("\n")[0]
+    return Diagnosis("error", Message("Check %(settings)s. %(error)s", error=cause, settings=settings))
+
+
+def _settings() -> Diagnosis:
+    require_valid_settings()
+    return Diagnosis("ok", Message("The data folder is %(folder)s.", folder=current.settings().data_dir))
+
+
+def _database() -> Diagnosis:
+    try:
+        db.engine.connect().close()
+    except DBAPIError as error:
+        return _mend(error.orig, "PORTAL_DATABASE_URL" if current.settings().database_url else "PORTAL_DATA_DIR")
+    return Diagnosis("ok", Message("%(name)s answers.", name=db.engine.dialect.name))
+
+
+def _schema() -> Diagnosis:
+    schema.require_current_schema()
+    return Diagnosis("ok", Message("Schema %(revision)s is the current one.", revision=schema.stored_revision()))
+
+
+def _secret() -> Diagnosis:
+    known = current.settings().keyring.key_ids
+    if any(case.signed_head.partition(":")[0] not in known for case in cases.cases_after(0, 1)):
+        lost = Message("Older cases were signed with another secret. Add it to PORTAL_OLD_SECRET_KEYS.")
+        return Diagnosis("error", lost)
+    return Diagnosis("ok", Message("Keep a copy of the secret: no backup holds it."))
+
+
+def _sweeps() -> Diagnosis:
+    last = marks.last_sweep()
+    if not last or current.now() - last > patience_with_sweeps():
+        stopped = Message("No sweep has run lately. Start “portal serve” or “portal worker”, or run “portal sweep”.")
+        return Diagnosis("error" if last else "warning", stopped)
+    return Diagnosis("ok", Message("The last sweep ran at %(moment)s.", moment=last.isoformat(" ", "seconds")))
+
+
+def _sign_on(site: Site) -> Diagnosis:
+    single_sign_on.provider_of(site)
+    return Diagnosis("ok", Message("Its return address is %(url)s", url=site.base_url + single_sign_on.RETURN_PATH))
+
+
+def _storage() -> Diagnosis:
+    key = new_key()
+    try:
+        storage().save(key, io.BytesIO(b"probe"))
+        storage().open(key).close()
+        storage().delete(key)
+    except Refusal as refusal:
+        uses_bucket = current.settings().variables.text("S3_URL")
+        return _mend(refusal.message, "PORTAL_S3_*" if uses_bucket else "PORTAL_DATA_DIR")
+    return Diagnosis("ok", Message("A file can be written, read and deleted."))
+
+
+def _smtp() -> Diagnosis:
+    if not (url := current.settings().smtp_url):
+        return Diagnosis("warning", Message("Mail stays in the local mailbox. Set PORTAL_SMTP_URL to send it."))
+    connection = SmtpConnection(url)
+    try:
+        connection.open().noop()
+    except OSError as error:
+        return _mend(error, "PORTAL_SMTP_URL")
+    finally:
+        connection.close()
+    if connection.url.scheme == "smtp" and connection.url.hostname not in _LOOPBACK:
+        return Diagnosis("warning", Message("Mail travels in the clear. Use smtp+starttls:// or smtps://."))
+    return Diagnosis("ok", Message("%(name)s answers.", name=connection.url.hostname))
+
+
+def _base_url() -> Diagnosis:
+    import urllib3
+
+    settings = current.settings()
+    if not settings.variables.text("BASE_URL"):
+        return Diagnosis("warning", Message("Mailed links lead to this machine only. Set PORTAL_BASE_URL."))
+    try:
+        status = urllib3.request("GET", f"{settings.base_url}/healthz", retries=False, timeout=10).status
+    except urllib3.exceptions.HTTPError as error:
+        return _mend(error, "PORTAL_BASE_URL")
+    if status != 200:
+        return _mend(Message("/healthz answered %(status)s.", status=status), "PORTAL_BASE_URL")
+    address = urlsplit(settings.base_url)
+    if address.scheme == "http" and address.hostname not in _LOOPBACK:
+        return Diagnosis("warning", Message("Links and passwords travel in the clear. Serve Portal over HTTPS."))
+    if address.scheme == "https" and not settings.proxies:
+        return Diagnosis(
+            "warning", Message("All visitors share one rate limit. Set PORTAL_PROXIES to 1 behind a proxy.")
+        )
+    return Diagnosis("ok", Message("%(name)s answers.", name=settings.base_url))

@@ -1,0 +1,34 @@
+"""Sets up, or upgrades, the schema and the default tenant."""
+
+from babel import Locale, UnknownLocaleError
+
+from portal.delivery.storage import storage
+from portal.delivery.webhooks import endpoints
+from portal.errors import Refusal
+from portal.i18n import Message, languages
+from portal.services.identity.sessions import session_limits
+from portal.store import schema, sites
+from portal.store.database import atomically
+
+
+def initialise() -> None:
+    """Safe to repeat."""
+    schema.upgrade()
+    atomically(sites.ensure_default_tenant)
+
+
+def require_valid_settings() -> None:
+    """Read the optional parts' variables now, so that a wrong one stops the start and not a submission."""
+    storage()
+    endpoints()
+    session_limits()
+    _require_known_languages()
+
+
+def _require_known_languages() -> None:
+    for code in languages():
+        try:
+            Locale.parse(code)
+        except (UnknownLocaleError, ValueError):
+            misnamed = Message("Name the folder translations/%(code)s after its language, as de or pt_BR.", code=code)
+            raise Refusal(misnamed) from None

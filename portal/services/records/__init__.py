@@ -1,0 +1,1 @@
+"""What is kept of cases: documents, exports, the feed, proof, retention and erasure."""

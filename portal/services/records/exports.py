@@ -1,0 +1,145 @@
+"""Every case of a workflow as one file, made a batch at a time while it is sent."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from portal import current
+from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
+from portal.forms.tables import Table, table_of
+from portal.i18n import Message, pick
+from portal.services.actors import Actor
+from portal.services.cases import batches_of_cases
+from portal.services.records.case_objects import case_object
+from portal.services.sites import Site, record_site_event
+from portal.services.workflows import Published, version_by_id, versions_of
+from portal.store import cases
+from portal.store.database import atomically
+from portal.store.history import History, histories
+from portal.store.records import StoredCase
+from portal.workflow.values import Value
+
+STATES = {
+    "running": Message("In progress"),
+    "completed": Message("Completed"),
+    "cancelled": Message("Cancelled"),
+    "failed": Message("Failed"),
+}
+_REFERENCE = Message("Reference")
+_ABOUT_THE_CASE = (
+    *(_REFERENCE, Message("Version"), Message("State"), Message("Status")),
+    *(Message("Applicant"), Message("Started"), Message("Ended")),
+)
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    media_type: str
+    chunks: Iterable[bytes]
+
+
+def count_cases(form: Published) -> int:
+    return cases.count_of_workflow(form.id)
+
+
+def export_cases(
+    site: Site,
+    form: Published,
+    file_format: str,
+    language: str,
+    actor: Actor,
+    progress: Callable[[int], object] = lambda count: None,
+) -> Download:
+    """The export is in the site's log before its first byte leaves."""
+    key, (media_type, write) = form.workflow.key, FORMATS[file_format]
+    atomically(lambda: record_site_event(site, "cases.exported", actor, workflow=key, format=file_format))
+    name = f"{key}-{site.calendar.today(current.now())}.{file_format}"
+    return Download(name, media_type, write(_Export(site, form, language, progress)))
+
+
+@dataclass(frozen=True)
+class _Export:
+    site: Site
+    form: Published
+    language: str
+    progress: Callable[[int], object]
+
+    def json_lines(self) -> Iterator[bytes]:
+        for history in self._histories(with_trail=True):
+            yield json.dumps(case_object(self.site, history), ensure_ascii=False).encode() + b"\n"
+
+    def csv(self) -> Iterator[bytes]:
+        table = self._table()
+        heading = Heading(table.title, [*self._say(*_ABOUT_THE_CASE), *table.flat_labels])
+        rows = (
+            [*self._about(history.case), *table.flat_cells(history.latest_answers, _version(history))]
+            for history in self._histories()
+        )
+        return write_csv(heading, rows, self.language)
+
+    def xlsx(self) -> Iterator[bytes]:
+        """What repeats has a sheet of its own, tied to its case by the reference."""
+        sheets = list(self._sheets(self._table(), self._say(*_ABOUT_THE_CASE), self._say(_REFERENCE)))
+        places = {id(table): place for place, (table, _) in enumerate(sheets)}
+
+        def rows(
+            table: Table, record: Value, version: int, first: Sequence[Cell], keys: Sequence[Cell]
+        ) -> Iterator[tuple[int, list[Cell]]]:
+            yield places[id(table)], [*first, *table.cells(record, version)]
+            for inner, records in table.inner_records(record):
+                for number, each in enumerate(records, 1):
+                    yield from rows(inner, each, version, [*keys, number], [*keys, number])
+
+        every_row = (
+            row
+            for each in self._histories()
+            for row in rows(
+                sheets[0][0], each.latest_answers, _version(each), self._about(each.case), [each.case.reference]
+            )
+        )
+        return write_xlsx([heading for _, heading in sheets], every_row)
+
+    def _sheets(self, table: Table, first: list[str], keys: list[str]) -> Iterator[tuple[Table, Heading]]:
+        yield table, Heading(table.title, [*first, *table.labels])
+        for inner in table.inner.values():
+            inner_keys = [*keys, *self._say(Message("%(rows)s – row", rows=inner.title))]
+            yield from self._sheets(inner, inner_keys, inner_keys)
+
+    def _table(self) -> Table:
+        return table_of({version.number: version.workflow for version in versions_of(self.form.id)}, self.language)
+
+    def _histories(self, with_trail: bool = False) -> Iterator[History]:
+        for batch in batches_of_cases(workflow_id=self.form.id):
+            yield from histories(batch, with_trail)
+            self.progress(len(batch))
+
+    def _about(self, case: StoredCase) -> list[Cell]:
+        return [
+            case.reference,
+            version_by_id(case.version_id).number,
+            STATES[case.state].in_language(self.language),
+            pick(case.status or {}, self.language),
+            case.applicant,
+            self._wall_clock(case.created_at),
+            self._wall_clock(case.ended_at),
+        ]
+
+    def _wall_clock(self, moment: datetime | None) -> datetime | None:
+        """A spreadsheet knows no time zones."""
+        return moment and moment.astimezone(self.site.calendar.zone).replace(tzinfo=None, microsecond=0)
+
+    def _say(self, *messages: Message) -> list[str]:
+        return [message.in_language(self.language) for message in messages]
+
+
+def _version(history: History) -> int:
+    return version_by_id(history.case.version_id).number
+
+
+FORMATS: dict[str, tuple[str, Callable[[_Export], Iterator[bytes]]]] = {
+    "xlsx": ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _Export.xlsx),
+    "csv": ("text/csv", _Export.csv),
+    "jsonl": ("application/jsonl", _Export.json_lines),
+}

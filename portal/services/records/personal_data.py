@@ -1,0 +1,225 @@
+"""Finds, exports and erases what a site holds about one person, who is known by their address."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from portal import current
+from portal.engine.changes import Event
+from portal.i18n import Message
+from portal.services.actors import Actor
+from portal.services.answering.drafts import drafts_of, erase_drafts
+from portal.services.answering.uploads import delete_orphans
+from portal.services.entries import clean_address
+from portal.services.records.case_exports import Entry, document_entries, file_entries, json_entry, zipped
+from portal.services.records.case_objects import case_summary, event_object
+from portal.services.records.documents import documents_of
+from portal.services.records.exports import Download
+from portal.services.sites import Site, record_site_event
+from portal.services.subscriptions import tell_subscribers
+from portal.services.workflows import version_by_id, workflow_of
+from portal.store import cases, erasure, people, site_log, staff, uploads
+from portal.store.database import atomically, end_reading
+from portal.store.history import History, histories, history
+from portal.store.records import StoredCase
+from portal.store.redaction import Redactor
+from portal.store.verification import ERASURE
+from portal.store.words import addresses_in
+from portal.workflow.model import Workflow
+from portal.workflow.values import plain
+
+BATCH = 200
+
+
+@dataclass(frozen=True)
+class Person:
+    address: str
+    has_account: bool
+    # While they work here, what they did as staff stays under their name.
+    is_staff: bool
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A case that names them."""
+
+    case: StoredCase
+    is_theirs: bool
+    kept_because: Message | None
+
+    @property
+    def workflow(self) -> Workflow:
+        return workflow_of(self.case)
+
+    @property
+    def fate(self) -> Message:
+        erased = Message("Their own case: all of its content is erased.")
+        redacted = Message("Someone else’s case: their address and their words are erased.")
+        return self.kept_because or (erased if self.is_theirs else redacted)
+
+
+@dataclass(frozen=True)
+class Erased:
+    cases: int
+    kept: list[Trace]
+
+    @property
+    def summary(self) -> Message:
+        return Message("Cases erased: %(erased)s. Cases kept: %(kept)s.", erased=self.cases, kept=len(self.kept))
+
+
+def person_at(site: Site, typed: str) -> Person:
+    address = clean_address(typed)
+    user = staff.user_by_email(site.id, address)
+    return Person(address, bool(user), bool(user and not user.is_disabled and staff.roles_of(user.id)))
+
+
+def traces_of(site: Site, person: Person) -> Iterator[Trace]:
+    return (_trace(read, person) for read in _histories(site, person))
+
+
+def other_traces(site: Site, person: Person) -> list[tuple[Message, int]]:
+    """How much else there is, by kind."""
+    return [
+        (Message("Drafts"), len(drafts_of(site, person.address))),
+        (Message("Emails"), len(people.mail_to(site.id, person.address))),
+        (Message("Site log entries"), len(site_log.events_naming(site.id, Redactor(person.address)))),
+        (Message("Accounts"), int(person.has_account)),
+    ]
+
+
+def erase_person(site: Site, person: Person, actor: Actor) -> Erased:
+    """One transaction a case, so it can be run again after an interruption, or once a kept case has ended."""
+    count, kept = 0, []
+    for found in traces_of(site, person):
+        trace = found if found.kept_because else atomically(partial(_erase_in_case, found.case.id, person, actor))
+        if trace and trace.kept_because:
+            kept.append(trace)
+        elif trace:
+            count += 1
+    atomically(partial(_erase_elsewhere, site, person, actor, {"erased": count, "kept": len(kept)}))
+    delete_orphans()
+    people.flush_old_pages()
+    return Erased(count, kept)
+
+
+def export_person(site: Site, person: Person, actor: Actor) -> Download:
+    """What they gave and what they were told. Other people's names and opinions are not in it."""
+    atomically(lambda: record_site_event(site, "person.exported", actor, email=person.address))
+    return zipped(site, "personal-data", _entries(site, person))
+
+
+def _histories(site: Site, person: Person) -> Iterator[History]:
+    last_id = 0
+    while batch := people.cases_naming(site.id, person.address, last_id, BATCH):
+        yield from histories(batch)
+        last_id = batch[-1].id
+        end_reading()
+
+
+def _trace(read: History, person: Person) -> Trace:
+    case = read.case
+    is_theirs = case.applicant == person.address if case.applicant else _is_only_author(read, person.address)
+    if case.is_running:
+        return Trace(case, is_theirs, Message("Kept: it is still in progress."))
+    if case.is_held:
+        return Trace(case, is_theirs, Message("Kept: it is under a legal hold."))
+    if person.is_staff and not is_theirs:
+        return Trace(case, is_theirs, Message("Kept: they are still a member of staff."))
+    return Trace(case, is_theirs, None)
+
+
+def _is_only_author(read: History, address: str) -> bool:
+    """A case that names no applicant belongs to the only address in its first form, unless that is a reviewer's."""
+    first = next(iter(read.answers.values())).values
+    reviews = any(address in token.recipients for token in read.tokens.values())
+    return addresses_in(first) == addresses_in(address) and not reviews
+
+
+def _answers_by(read: History, address: str, via: str | None = None) -> set[int]:
+    """With the later corrections of the same answers."""
+    tokens = {
+        event.details.get("token")
+        for event in read.events
+        if event.type == "task.resumed"
+        and address == event.details.get("on_behalf_of", event.details.get("actor"))
+        and via in (None, event.details.get("via"))
+    }
+    return {number for number, answer in read.answers.items() if answer.token in tokens}
+
+
+def _erase_in_case(case_id: int, person: Person, actor: Actor) -> Trace | None:
+    if not (case := cases.locked_case(case_id)):
+        return None
+    read = history(case)
+    if (trace := _trace(read, person)).kept_because:
+        return trace
+    if trace.is_theirs:
+        rewrite = erasure.whole_case(read)
+    else:
+        # What staff write at work is the organisation's record: it only loses their name.
+        written = _answers_by(read, person.address, via="link")
+        derived = [step.name for step in trace.workflow.steps.values() if not step.task]
+        rewrite = erasure.one_person(read, person.address, written, derived)
+    event = Event(ERASURE, {"via": actor.via}, actor.personal)
+    erased = erasure.erase(current.settings().keyring, read, rewrite, event, current.now())
+    # Programs that copied the case need to hear of it, to erase their copy.
+    tell_subscribers(erased, [event])
+    return trace
+
+
+def _erase_elsewhere(site: Site, person: Person, actor: Actor, counts: dict[str, int]) -> None:
+    site_log.lock_log(site.id)
+    erase_drafts(site, person.address)
+    redacted = {}
+    if not person.is_staff:
+        people.delete_mail_outside_cases(site.id, person.address)
+        people.delete_account(site.id, person.address)
+        redacted = site_log.redact(site.id, Redactor(person.address))
+    keyring, data = current.settings().keyring, {"via": actor.via, **counts}
+    site_log.add_event(keyring, site.id, current.now(), site_log.ERASURE, actor.name, data, redacted)
+
+
+def _entries(site: Site, person: Person) -> Iterator[Entry]:
+    for read in _histories(site, person):
+        yield from _case_entries(site, read, person)
+    drafts, user = drafts_of(site, person.address), staff.user_by_email(site.id, person.address)
+    summary: dict[str, Any] = {
+        "address": person.address,
+        "account": user and {"name": user.name, "roles": sorted(staff.roles_of(user.id))},
+        "drafts": [
+            {
+                "workflow": version_by_id(draft.version_id).workflow.key,
+                "saved_at": draft.saved_at,
+                "typed": draft.inputs,
+            }
+            for draft in drafts
+        ],
+        "mail": [{"kind": row.kind, "at": row.created_at} for row in people.mail_to(site.id, person.address)],
+        "site_log": [
+            {"type": row.type, "at": row.at} for row in site_log.events_naming(site.id, Redactor(person.address))
+        ],
+    }
+    yield json_entry(("person.json",), plain(summary))
+    yield from file_entries(("drafts",), uploads.files_of_drafts([draft.id for draft in drafts]))
+
+
+def _case_entries(site: Site, read: History, person: Person) -> Iterator[Entry]:
+    is_theirs, numbers = _trace(read, person).is_theirs, _answers_by(read, person.address)
+    if is_theirs:
+        tokens = {min(read.tokens), *(token.number for token in read.tokens.values() if token.for_applicant)}
+        numbers |= {number for number, answer in read.answers.items() if answer.token in tokens}
+    answers = [read.answers[number] for number in sorted(numbers)]
+    told = [event_object(site, event) for event in read.events if is_theirs and event.type == "case.status"]
+    summary = case_summary(site, read.case)
+    content = {
+        **(summary if is_theirs else {name: summary[name] for name in ("reference", "workflow")}),
+        "answers": [{"step": answer.step, "answers": plain(answer.values)} for answer in answers],
+        "statuses": [{"status": each["status"], "at": each["at"]} for each in told],
+    }
+    yield json_entry((read.case.reference, "case.json"), content)
+    yield from file_entries((read.case.reference,), [answer.values for answer in answers])
+    yield from document_entries(
+        site, read.case, [each for each in documents_of(read) if is_theirs and each.for_applicant]
+    )
