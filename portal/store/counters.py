@@ -26,8 +26,10 @@ def count(digest: str, amount: int, most: int, now: datetime, period_end: dateti
     given = {"counter": digest, "amount": amount, "most": most, "now": now, "period_end": period_end}
     if execute(_COUNT, given).rowcount:
         return True
-    execute(insert_unless_present(_counters), {"digest": digest, "used": 0, "ends_at": period_end})
-    return bool(execute(_COUNT, given).rowcount)
+    first = insert_unless_present(_counters).execution_options(preserve_rowcount=True)
+    if execute(first, {"digest": digest, "used": amount, "ends_at": period_end}).rowcount:
+        return True
+    return bool(execute(_COUNT, given).rowcount)  # another may have added it since
 
 
 def uncount_one(digest: str) -> None:

@@ -86,9 +86,9 @@ def _candidates(criteria: Criteria, before: int | None, width: int) -> Select[An
     return each[0] if len(each) == 1 else newest(union_all(*(select(part.subquery()) for part in each)).subquery().c.id)
 
 
-def _unindexed(case_id: ColumnElement[int]) -> ColumnElement[int]:
+def _unindexed(column: ColumnElement[int]) -> ColumnElement[int]:
     """Keeps a planner from walking a whole table in key order to spare itself a small sort."""
-    return case_id + literal_column("0")
+    return column + literal_column("0")
 
 
 def _holders_of_rarest(words: Sequence[str]) -> tuple[ColumnElement[int], ColumnElement[bool]] | None:
@@ -132,7 +132,7 @@ def _dated(criteria: Criteria) -> Iterator[ColumnElement[bool]]:
 
 
 def _conditions(criteria: Criteria) -> Iterator[ColumnElement[bool]]:
-    yield _cases.c.tenant_id == criteria.tenant_id
+    yield _unindexed(_cases.c.tenant_id) == criteria.tenant_id
     yield _unindexed(_cases.c.workflow_id).in_(criteria.workflow_ids)
     yield from _dated(criteria)
     if criteria.state:

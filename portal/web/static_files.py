@@ -41,8 +41,13 @@ def _compress(response: Response) -> Response:
 
 
 def _packed(name: str) -> tuple[str, bytes]:
-    file = STATIC / posixpath.normpath(name)  # as Flask reads it
+    file = _file(name)
     return _pack(file, file.stat().st_mtime)
+
+
+@lru_cache(maxsize=64)
+def _file(name: str) -> Path:
+    return STATIC / posixpath.normpath(name)  # as Flask reads it
 
 
 @lru_cache(maxsize=64)

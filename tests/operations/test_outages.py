@@ -1,3 +1,4 @@
+
 import pytest
 from flask import request_finished
 from sqlalchemy import event
@@ -74,6 +75,17 @@ def test_a_connection_lost_after_its_last_read_spoils_no_page(portal, app, datab
     with request_finished.connected_to(disconnect, app):
         portal.task("bo").submit(story="Second")
     assert portal.case()["state"] == "completed"
+
+
+@pytest.mark.parametrize("database_name", ["postgresql", "mariadb"])
+def test_a_connection_lost_at_rest_is_replaced_unnoticed(portal, database_name, database_servers):
+    portal.publish(REQUEST)
+    form, server = portal.open("/f/test"), database_servers(database_name)
+    with portal.context(), server.connect(db.engine.url.database) as connection:
+        server.disconnect_others(connection.cursor())
+
+    form.submit(story="First")
+    assert portal.case()["answers"]["ask"]["story"] == "First"
 
 
 @pytest.mark.parametrize("database_name", ["postgresql"])
