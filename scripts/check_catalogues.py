@@ -35,14 +35,11 @@ def used_messages(only: list[Path]) -> dict[str, tuple[str, ...]]:
 
 
 def french_messages() -> dict[str, tuple[str, ...]]:
-    found = {}
-    for file in sorted(ROOT.glob("translations/fr/LC_MESSAGES/*.po")):
-        with file.open("rb") as text:
-            for entry in pofile.read_po(text, abort_invalid=True):
-                if entry.id and not entry.fuzzy:
-                    key = entry.id[0] if entry.pluralizable else entry.id
-                    found[key] = tuple(entry.string) if entry.pluralizable else (entry.string,)
-    return found
+    with (ROOT / "translations/fr/LC_MESSAGES/messages.po").open("rb") as text:
+        entries = [entry for entry in pofile.read_po(text, abort_invalid=True) if entry.id and not entry.fuzzy]
+    return dict(
+        (entry.id[0], tuple(entry.string)) if entry.pluralizable else (entry.id, (entry.string,)) for entry in entries
+    )
 
 
 def problems(only: list[Path]) -> list[str]:
