@@ -24,7 +24,11 @@ def scope_of(
             return {"reference": case.reference, "applicant": case.applicant, "language": case.language}
         return None
 
-    return Scope(today, answers, {"item": token.item} if token.fan else {}, workflow.option_label, meter)
+    scope = Scope(today, answers, {}, workflow.option_label, meter)
+    if not token.fan:
+        return scope
+    step = workflow.steps.get(token.step)  # an ended token's step may be gone from a later version
+    return scope.with_item(step.for_each if step else None, token.item)
 
 
 def earlier_answers(token: Token, scope: Scope) -> Answers:

@@ -84,7 +84,7 @@ def _write_document(work: model.Document, run: Run, token: Token) -> None:
 
 def _lines(paragraph: model.Paragraph, language: str, scope: Scope) -> Iterator[str]:
     items = entries(evaluate(paragraph.for_each, scope)) if paragraph.for_each else None
-    for inner in [scope] if items is None else [scope.with_names({"item": item}) for item in items]:
+    for inner in [scope] if items is None else [scope.with_item(paragraph.for_each, item) for item in items]:
         if holds(paragraph.when, inner):
             yield paragraph.text.render_strictly(language, inner, escape_markdown).strip()
 

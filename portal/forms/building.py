@@ -43,7 +43,7 @@ class StepForm(Questions):
         self.step, self.summary = step, []
         outcome = self.filling.outcome
         own: Answers = {"outcome": outcome, "item": scope.names.get("item")}
-        self.scope = scope.with_names({step.name: own})
+        self.scope = scope.in_form(step.name, own)
         self.read(self.scope, own, initial)
         self.answers = {name: value for name, value in own.items() if name in step.fields}
         if outcome in self.outcomes:

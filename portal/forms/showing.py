@@ -45,7 +45,7 @@ def show_answers(
     values = values or {}
     wanted = {name: value for name, value in values.items() if only is None or name in only}
     # A label quotes no answer that `only` leaves out, unless the caller has named them all.
-    scope = scope and scope.with_names({step.name: dict(wanted), **scope.names})
+    scope = scope and scope.in_form(step.name, scope.names.get(step.name, dict(wanted)))
     has_lapsed = "outcome" in wanted and values.keys() <= {"outcome", "item"}
     outcome, label = wanted.pop("outcome", None), Message("Decision").in_language(language)
     shown = _show_all(step.fields, wanted, language, scope)
@@ -88,7 +88,7 @@ def _show(name: str, spec: Field | None, value: Value, language: str, scope: Sco
         label = Message("Concerns").in_language(language)
     if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
         columns = {each.name: each for each in answer_fields(spec.fields if spec else ())}
-        rows = [_show_all(columns, row, language, scope and scope.with_names({"row": row})) for row in value]
+        rows = [_show_all(columns, row, language, scope and scope.with_row(name, row)) for row in value]
         return ShownAnswer(name, label, "", rows=rows)
     text = format_answer(spec, value, language, scope) if spec else format_value(value, language)
     return ShownAnswer(name, label, text, files_in(value))

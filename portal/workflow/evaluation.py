@@ -26,15 +26,39 @@ class Scope:
     today: date
     answers: Callable[[str], Value] = lambda step: None
     names: Mapping[str, Value] = field(default_factory=dict)
-    # (step, field, value, language) to the words that stand for a stored option, if there are any.
+    # (step, field or group.field, value, language) to the words that stand for a stored option, if any.
     option_label: Callable[[str, str, Value, str], str | None] = lambda step, name, value, language: None
     meter: Meter | None = None
+    # The step whose form is being filled or shown, and the answers from which `item` and `row` were taken.
+    step: str = ""
+    origins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def lookup(self, name: str) -> Value:
         return self.names[name] if name in self.names else self.answers(name)
 
     def with_names(self, names: Mapping[str, Value]) -> "Scope":
         return replace(self, names={**self.names, **names})
+
+    def in_form(self, step: str, answers: Value) -> "Scope":
+        return replace(self, step=step, names={**self.names, step: answers})
+
+    def with_row(self, group: str, row: Value) -> "Scope":
+        return replace(self, names={**self.names, "row": row}, origins={**self.origins, "row": (self.step, group)})
+
+    def with_item(self, items: Expression | None, item: Value) -> "Scope":
+        origin = self._origin(items) if items else ()
+        return replace(self, names={**self.names, "item": item}, origins={**self.origins, "item": origin})
+
+    def label(self, expression: Expression, value: Value, language: str) -> str | None:
+        """The words for the option that an expression has given."""
+        match self._origin(expression):
+            case step, *names if names:
+                return self.option_label(step, ".".join(names), value, language)
+        return None
+
+    def _origin(self, expression: Expression) -> tuple[str, ...]:
+        origin = expression.origin
+        return (*self.origins[origin[0]], *origin[1:]) if origin and origin[0] in self.origins else origin
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:

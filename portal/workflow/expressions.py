@@ -42,6 +42,16 @@ class Expression:
         return None
 
     @property
+    def origin(self) -> tuple[str, ...]:
+        """The names that lead to the value, if it is just a part of an answer: `a.rows[0].b` gives a, rows and b."""
+        names, node = [], self.tree
+        while isinstance(node, ast.Attribute | ast.Subscript):
+            if isinstance(node, ast.Attribute):
+                names.append(node.attr)
+            node = node.value
+        return (node.id, *reversed(names)) if isinstance(node, ast.Name) else ()
+
+    @property
     def names(self) -> set[str]:
         return {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
 

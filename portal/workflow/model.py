@@ -80,6 +80,16 @@ class Task(Work):
         """The fields that hold an answer, whichever page or section they are in."""
         return {each.name: each for each in answer_fields(self.form)}
 
+    def options_of(self, name: str) -> dict[str, Text]:
+        """`name` is `outcome`, a field, or `group.field`."""
+        if name == "outcome":
+            return self.outcomes
+        outer, _, inner = name.partition(".")
+        found = self.fields.get(outer)
+        if found and inner:
+            found = next((each for each in answer_fields(found.fields) if each.name == inner), None)
+        return found.options if found else {}
+
 
 @dataclass(frozen=True)
 class Wait(Work):
@@ -216,7 +226,7 @@ class Workflow:
     def option_label(self, step: str, name: str, value: Value, language: str) -> str | None:
         if step not in self.steps or not (task := self.steps[step].task):
             return None
-        options = task.outcomes if name == "outcome" else task.fields[name].options if name in task.fields else {}
+        options = task.options_of(name)
         chosen = value if isinstance(value, list) else [value]
         if all(isinstance(each, str) and each in options for each in chosen):
             return ", ".join(options[each].render(language) for each in chosen)

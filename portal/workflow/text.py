@@ -58,11 +58,13 @@ class Text:
         return {language: self.render_strictly(language, scope) for language in written or languages()}
 
     def value(self, language: str, scope: Scope) -> Value:
-        """The value itself, a list for example, if the text is nothing but one expression."""
-        match self._parts(language):
+        """For an address: options by their values, and the value itself if the text is nothing but one expression."""
+        match parts := self._parts(language):
             case (Expression() as only,):
                 return evaluate(only, scope)
-        return self.render_strictly(language, scope)
+        return "".join(
+            part if isinstance(part, str) else format_value(evaluate(part, scope), language) for part in parts
+        )
 
     def _parts(self, language: str) -> tuple[str | Expression, ...]:
         return self.variants[self._written(language)]
@@ -105,8 +107,7 @@ def _split(node: Node) -> tuple[str | Expression, ...]:
 
 def _in_words(expression: Expression, scope: Scope, language: str) -> str:
     value = evaluate(expression, scope)
-    label = scope.option_label(*expression.path, value, language) if expression.path else None
-    return label or format_value(value, language)
+    return scope.label(expression, value, language) or format_value(value, language)
 
 
 def format_value(value: Value, language: str) -> str:

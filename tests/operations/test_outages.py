@@ -1,4 +1,3 @@
-
 import pytest
 from flask import request_finished
 from sqlalchemy import event

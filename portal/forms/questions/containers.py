@@ -153,7 +153,7 @@ class Group(Container):
 
     def _row(self, number: int, typed: "Typed | None", initial: Answers) -> Row:
         answers: Answers = {}
-        scope = self.scope.with_names({"row": answers})
+        scope = self.scope.with_row(self.spec.name, answers)
         questions = form_class(Questions, self.spec.fields)(self.filling, typed, f"{self.name}.{number}.")
         questions.read(scope, answers, initial, self.is_shown)
         return Row(number, questions, answers, scope)

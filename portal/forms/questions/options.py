@@ -36,8 +36,7 @@ class Choice(Question):
         for entry in found if isinstance(found, list) else [found]:
             if words := format_value(entry, language):
                 value = _option_value(entry, words)
-                earlier = source.path and self.scope.option_label(*source.path, entry, language)
-                options[value] = written.get(value) or earlier or words
+                options[value] = written.get(value) or self.scope.label(source, entry, language) or words
         return options
 
     @cached_property
