@@ -6,7 +6,7 @@ from functools import partial
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, g, request
-from flask.sessions import SecureCookieSessionInterface
+from flask.sessions import SecureCookieSessionInterface, SessionMixin
 
 from portal.errors import NotFound
 from portal.i18n import Message
@@ -27,6 +27,11 @@ class _CookiePerTenant(SecureCookieSessionInterface):
         strictest = "__Host-" if self.get_cookie_path(app) == "/" else "__Secure-"
         prefix = strictest if self.get_cookie_secure(app) else ""
         return prefix + super().get_cookie_name(app) + (f"-{slug}" if slug else "")
+
+    def should_set_cookie(self, app: Flask, session: SessionMixin) -> bool:
+        """Another site's POST comes without the cookie. A new one in its place would sign its holder out."""
+        is_foreign = request.method == "POST" and request.headers.get("Sec-Fetch-Site") == "cross-site"
+        return super().should_set_cookie(app, session) and not is_foreign
 
 
 def install(app: Flask) -> None:

@@ -87,3 +87,10 @@ def test_an_account_with_no_role_is_an_applicant_whom_a_form_knows(portal):
 def test_over_https_the_cookie_is_bound_to_the_host_where_browsers_allow_it(client, base_url, name, path):
     cookie = client.get(f"{base_url}/sign-in").headers["Set-Cookie"]
     assert cookie.startswith(f"{name}=") and f"; Secure; HttpOnly; Path={path}; SameSite=Lax" in cookie
+
+
+@pytest.mark.parametrize("path", ["/f/test", "/sign-in"])
+def test_a_post_from_another_site_which_comes_without_the_cookie_does_not_replace_it(portal, client, path):
+    portal.publish(REVIEW)
+    assert "Set-Cookie" not in client.post(path, headers={"Sec-Fetch-Site": "cross-site"}).headers
+    assert "Set-Cookie" in client.get(path, headers={"Sec-Fetch-Site": "cross-site"}).headers
