@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from datetime import timedelta
@@ -31,6 +32,12 @@ class SharedTemplates(BytecodeCache):
 
 
 TEMPLATES = SharedTemplates()
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector from walking every module again in each test."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
