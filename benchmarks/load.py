@@ -22,14 +22,15 @@ def measure(portal, cases):
     assert portal.count("cases WHERE state = 'completed'") == 1 + WARM_UP + cases
     assert '"level": "error"' not in (log := (portal.folder / "log").read_text()), log
     centiles = quantiles(timings, n=100)
-    sent = portal.count("outbox WHERE result = 'done'")
-    return *map(round, (cases / seconds, len(timings) / seconds, centiles[49], centiles[98])), sent, unsent
+    return *map(round, (cases / seconds, len(timings) / seconds, centiles[49], centiles[98])), unsent
 
 
 def run(databases, cases):
-    heading("database", "mail", "cases a second", "requests a second", "p50 ms", "p99 ms", "mails sent", "still queued")
+    heading("database", "cases a second", "requests a second", "p50 ms", "p99 ms", "mails still queued")
     for database in databases:
-        with smtp_sink() as smtp_url, database_urls(database) as new_url:
-            for mail, url in (("local mailbox", ""), ("SMTP", smtp_url)):
-                with scratch_portal(new_url(), PROXIES=1, SMTP_URL=url) as portal:
-                    row(database, mail, *measure(portal, cases))
+        with (
+            smtp_sink() as smtp_url,
+            database_urls(database) as new_url,
+            scratch_portal(new_url(), PROXIES=1, SMTP_URL=smtp_url) as portal,
+        ):
+            row(database, *measure(portal, cases))

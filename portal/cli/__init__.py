@@ -1,14 +1,26 @@
 """The `portal` command. Each module here with a `command` is a subcommand, imported only when it is asked for."""
 
+import gc
 import io
 import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
 
 from portal.discovery import module_names
 from portal.errors import Refusal
+
+
+def _import_quickly(name: str) -> ModuleType:
+    """What an import makes lasts for good, and searching it for garbage would take a third of a command's time."""
+    if name not in sys.modules:
+        gc.disable()
+        import_module(name)
+        gc.freeze()
+        gc.enable()
+    return sys.modules[name]
 
 
 class Commands(click.Group):
@@ -18,7 +30,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = _import_quickly(f"{__name__}.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
