@@ -4,6 +4,8 @@ import click
 
 from portal.cli._support import application, say
 from portal.i18n import Message
+from portal.services.records.audit import verify_all, verify_logs_and_seals
+from portal.services.records.seals import copy_of_seals, read_copy, seal_what_moved
 
 
 @click.group()
@@ -19,9 +21,6 @@ def command() -> None:
 )
 def verify(against: TextIO | None) -> None:
     """Verify every trail, site log and seal. Exits 1 and names whatever was altered or deleted."""
-    from portal.services.records.audit import verify_all, verify_logs_and_seals
-    from portal.services.records.seals import read_copy
-
     count, altered = 0, set[str]()
 
     def report(subject: str, flaw: Message) -> None:
@@ -44,8 +43,6 @@ def verify(against: TextIO | None) -> None:
 @command.command()
 def seal() -> None:
     """Seal the trails now, and print every seal, to be kept out of this server's reach."""
-    from portal.services.records.seals import copy_of_seals, seal_what_moved
-
     with application():
         seal_what_moved()
         for line in copy_of_seals():

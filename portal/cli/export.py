@@ -4,6 +4,9 @@ import click
 
 from portal.cli._support import refuse_terminal, site_named, tenant_option, write_out
 from portal.i18n import languages
+from portal.services.actors import COMMAND_LINE
+from portal.services.records.exports import count_cases, export_cases
+from portal.services.workflows import published
 
 
 @click.command()
@@ -15,10 +18,6 @@ from portal.i18n import languages
 @tenant_option
 def command(key: str, file_format: str, language: str | None, tenant: str) -> None:
     """Write every case of a workflow to standard output, oldest first."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.records.exports import count_cases, export_cases
-    from portal.services.workflows import published
-
     if file_format == "xlsx":
         refuse_terminal(f"{key}.xlsx")
     is_watched = sys.stderr.isatty() and not sys.stdout.isatty()

@@ -2,6 +2,12 @@ import click
 
 from portal.cli._support import refuse_terminal, say, site_named, tenant_option, write_out
 from portal.i18n import Message
+from portal.services.actors import COMMAND_LINE, Actor
+from portal.services.cases import find_case
+from portal.services.records import personal_data
+from portal.services.records.personal_data import erase_person, export_person, person_at
+from portal.services.records.retention import apply_retention, set_hold
+from portal.services.workflows import all_published
 from portal.workflow.values import storable
 
 email_argument = click.argument("email", type=storable)
@@ -17,10 +23,6 @@ def command() -> None:
 @tenant_option
 def retention(dry_run: bool, tenant: str) -> None:
     """Delete the cases that are past their workflow's retention, as the sweep does."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.records.retention import apply_retention
-    from portal.services.workflows import all_published
-
     done, count = Message("Would be deleted.") if dry_run else Message("Deleted."), 0
     with site_named(tenant) as site:
         for form in all_published(site):
@@ -38,10 +40,6 @@ def retention(dry_run: bool, tenant: str) -> None:
 @tenant_option
 def hold(reference: str, release: bool, reason: str | None, tenant: str) -> None:
     """Keep a case from retention and from erasure."""
-    from portal.services.actors import Actor
-    from portal.services.cases import find_case
-    from portal.services.records.retention import set_hold
-
     with site_named(tenant) as site:
         set_hold(site, find_case(site, reference).id, not release, Actor("command", reason=reason))
 
@@ -51,8 +49,6 @@ def hold(reference: str, release: bool, reason: str | None, tenant: str) -> None
 @tenant_option
 def find(email: str, tenant: str) -> None:
     """List what is held about a person, and what `erase` would do with it."""
-    from portal.services.records import personal_data
-
     with site_named(tenant) as site:
         person = personal_data.person_at(site, email)
         for trace in personal_data.traces_of(site, person):
@@ -66,9 +62,6 @@ def find(email: str, tenant: str) -> None:
 @tenant_option
 def export(email: str, tenant: str) -> None:
     """Write a ZIP of a person's own data to standard output."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.records.personal_data import export_person, person_at
-
     refuse_terminal("data.zip")
     with site_named(tenant) as site:
         write_out(export_person(site, person_at(site, email), COMMAND_LINE).chunks)
@@ -80,9 +73,6 @@ def export(email: str, tenant: str) -> None:
 @tenant_option
 def erase(email: str, tenant: str) -> None:
     """Erase a person's data. Exits 1, and names them, if some cases had to be kept."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.records.personal_data import erase_person, person_at
-
     with site_named(tenant) as site:
         erased = erase_person(site, person_at(site, email), COMMAND_LINE)
     for trace in erased.kept:

@@ -4,6 +4,9 @@ from typing import Any
 import click
 
 from portal.cli._support import application, site_named
+from portal.services.actors import COMMAND_LINE
+from portal.services.operations.tenants import add_tenant, change_tenant
+from portal.services.sites import all_sites
 
 
 def _choices(function: Callable[..., None]) -> Callable[..., Any]:
@@ -32,9 +35,6 @@ def command() -> None:
 @_choices
 def add(slug: str, **choices: str | None) -> None:
     """Add a tenant, and print its address."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.operations.tenants import add_tenant
-
     with application():
         click.echo(add_tenant(slug, _given(choices), COMMAND_LINE).base_url)
 
@@ -44,9 +44,6 @@ def add(slug: str, **choices: str | None) -> None:
 @_choices
 def change(slug: str, **choices: str | None) -> None:
     """Change a tenant. An empty value goes back to the default."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.operations.tenants import change_tenant
-
     with site_named(slug) as site:
         change_tenant(site, _given(choices), COMMAND_LINE)
 
@@ -54,8 +51,6 @@ def change(slug: str, **choices: str | None) -> None:
 @command.command("list")
 def list_all() -> None:
     """Print each tenant's slug, address and name."""
-    from portal.services.sites import all_sites
-
     with application():
         for site in all_sites().values():
             click.echo(f"{site.slug}\t{site.base_url}\t{site.name}")

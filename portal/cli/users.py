@@ -4,6 +4,10 @@ import click
 
 from portal.cli._support import say, site_named, tenant_option
 from portal.i18n import Message
+from portal.services.actors import COMMAND_LINE
+from portal.services.identity import accounts, password_changes, second_factor
+from portal.services.identity.accounts import invite, staff_list
+from portal.services.identity.staff import account_of, add_staff
 
 _roles = click.option(
     "--role", "roles", multiple=True, metavar="NAME", help="Repeat for several. `admin` opens /admin."
@@ -28,10 +32,6 @@ def command() -> None:
 @tenant_option
 def add(email: str, roles: tuple[str, ...], password_stdin: bool, tenant: str) -> None:
     """Add a staff member. Without a password, they are mailed an invitation."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.identity.accounts import invite
-    from portal.services.identity.staff import add_staff
-
     with site_named(tenant) as site:
         if password_stdin:
             add_staff(site, email, roles, _piped_password(), COMMAND_LINE)
@@ -44,8 +44,6 @@ def add(email: str, roles: tuple[str, ...], password_stdin: bool, tenant: str) -
 @tenant_option
 def list_all(tenant: str) -> None:
     """Print each staff member's address, state and roles."""
-    from portal.services.identity.accounts import staff_list
-
     with site_named(tenant) as site:
         for user, roles in staff_list(site):
             state = "disabled" if user.is_disabled else "active" if user.has_joined else "invited"
@@ -58,10 +56,6 @@ def list_all(tenant: str) -> None:
 @tenant_option
 def set_roles(email: str, roles: tuple[str, ...], tenant: str) -> None:
     """Replace someone's roles. Give "" for none."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.identity import accounts
-    from portal.services.identity.staff import account_of
-
     with site_named(tenant) as site:
         accounts.set_roles(site, account_of(site, email).id, roles, COMMAND_LINE)
 
@@ -73,10 +67,6 @@ def set_roles(email: str, roles: tuple[str, ...], tenant: str) -> None:
 @tenant_option
 def reset(email: str, password_stdin: bool, two_step: bool, tenant: str) -> None:
     """Let someone back in. Their sessions are closed."""
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.identity import password_changes, second_factor
-    from portal.services.identity.staff import account_of
-
     if not (password_stdin or two_step):
         raise click.UsageError("Give --password-stdin, --two-step or both.")
     with site_named(tenant) as site:
@@ -104,9 +94,6 @@ def enable(email: str, tenant: str) -> None:
 
 
 def _set_disabled(tenant: str, email: str, *, is_disabled: bool) -> None:
-    from portal.services.actors import COMMAND_LINE
-    from portal.services.identity import accounts
-    from portal.services.identity.staff import account_of
 
     with site_named(tenant) as site:
         accounts.set_disabled(site, account_of(site, email).id, is_disabled, COMMAND_LINE)
