@@ -1,6 +1,6 @@
 """The pages about a draft as a whole: its settings, its translations, its source, and Undo."""
 
-from flask import Response, redirect, request, url_for
+from flask import Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -98,9 +98,10 @@ def source(key: str) -> ResponseReturnValue:
 @blueprint.post("/<key>/undo")
 @designers
 def undo(key: str) -> ResponseReturnValue:
+    newest_desk(key)  # first, so that an outsider gets a 404 whatever they send
     page = request.form.get("page", "")
     if page not in ("forms", "steps", "settings", "translations", "source", "trial", "publish", "history"):
-        page = "steps"
+        abort(400)
     drafts.undo(current_site(), signed_in(), key, request.form.get("_base", ""))
     return done(
         gettext("The last change was undone."), url_for(f".{page}", key=key, step=request.form.get("step") or None)
