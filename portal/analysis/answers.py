@@ -28,7 +28,7 @@ def form_answers(step: Step, written: Mapping[str, Value], outcome: str | None, 
         only = next(iter(task.outcomes)) if len(task.outcomes) == 1 else None
         answers["outcome"] = _one_of(outcome or only, task.outcomes)
     try:
-        _fill(answers, step.name, task.form, written, scope.with_names({step.name: answers}))
+        _fill(answers, step.name, task.form, written, scope.in_form(step.name, answers))
     except ExpressionError as error:
         raise Refusal(error.message) from None
     return answers
@@ -78,7 +78,7 @@ def _row(group: Field, written: Value, scope: Scope) -> Answers:
     if not isinstance(written, dict):
         raise _unfit(group, written)
     row: Answers = {}
-    _fill(row, group.name, group.fields, written, scope.with_names({"row": row}))
+    _fill(row, group.name, group.fields, written, scope.with_row(group.name, row))
     return row
 
 

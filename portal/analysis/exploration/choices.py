@@ -88,7 +88,7 @@ class Visit:
     def __init__(self, chooser: Chooser, samples: Samples, step: model.Step, token: int, scope: Scope) -> None:
         self.chooser, self.samples, self.step, self.token = chooser, samples, step, token
         self.answers: Answers = {}
-        self.scope = scope.with_names({step.name: self.answers})
+        self.scope = scope.in_form(step.name, self.answers)
 
     def deferred(self, names: Sequence[str], can_lapse: bool) -> Answers:
         if can_lapse and (lapses := _lapses(self.step)):
@@ -144,7 +144,7 @@ class Visit:
 
     def _row(self, path: tuple[str | int, ...], group: Field, scope: Scope) -> Answers:
         row: Answers = {}
-        inner = scope.with_names({"row": row})
+        inner = scope.with_row(group.name, row)
         for field, whens in with_conditions(group.fields):
             place = (*path, field.name)
             row[field.name] = self._choice(place, partial(self._field, place, field, whens, inner))
