@@ -23,6 +23,7 @@ from portal.workflow.values import Answers
 
 class Command:
     needs_running_case: ClassVar[bool] = True
+    needs_steps: ClassVar[bool] = True  # False if it can run on the outline of a version that does not load
 
     def apply(self, run: Run) -> None:
         """Check that what the caller saw still holds, or raise Stale; then make the first move."""
