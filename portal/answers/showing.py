@@ -46,7 +46,7 @@ def show_answers(
     if isinstance(values, list):
         rows = [show_answers(step, entry, language, only=only, scope=scope) for entry in values]
         return [ShownAnswer(step.name, step.title.render(language, scope), "", rows=[row for row in rows if row])]
-    if step.work.document and values:
+    if step.work.document and values and "markdown" in values:  # an item that was skipped has none
         words = values["markdown"] if only is None or "markdown" in only else ""
         return [ShownAnswer(step.name, values["title"], words, is_markdown=True)]
     values = values or {}

@@ -51,7 +51,9 @@ def _replace_everywhere(run: Run, author: Token, old: Answer, values: Answers) -
     if author.fan and (fan := run[author.fan]).answer:
         [gathered] = run.answers([fan.answer])
         [new] = run.answers([number])
-        corrected = [new.values if entry == old.values else entry for entry in gathered.values]
+        corrected = list(gathered.values)
+        if old.values in corrected:  # Two equal items may have equal answers, and only one is corrected.
+            corrected[corrected.index(old.values)] = new.values
         replace_answer(run, fan, corrected, "answer.corrected")
     elif not author.fan:
         # An address left as it was must not undo a reassignment that has since replaced it.

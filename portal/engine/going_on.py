@@ -18,7 +18,8 @@ def next_steps(source: Workflow, target: Workflow, step: str, renamed: Callable[
     gone = graph.reachable_avoiding([step], kept)
     after = {renamed(to) for name in gone for to in graph.successors[name] if to not in graph.dominators.get(step, ())}
     before = [name for name in kept if step in graph.reachable_avoiding([name], kept)]
-    new = {to for name in before for to in target.graph.successors[renamed(name)]} - set(map(renamed, kept))
+    # Not the graph's successors, which for the first step include `on_cancel` and the clock's step.
+    new = {flow.to for name in before for flow in target.steps[renamed(name)].flows} - set(map(renamed, kept))
     return [name for name in target.steps if name in after | new]
 
 
@@ -54,7 +55,7 @@ def _without_decision(workflow: Workflow, first: str) -> set[str]:
 
 def _may_grant(workflow: Workflow, first: str) -> bool:
     steps = [workflow.steps[name] for name in _without_decision(workflow, first)]
-    if not any(step.ending for step in workflow.steps.values()):
+    if not workflow.has_endings:
         return any(not step.flows for step in steps)
     return any(step.ending and step.ending.result is Result.GRANTED for step in steps)
 

@@ -14,7 +14,7 @@ from portal.workflow import limits
 from portal.workflow.model import Assign
 from portal.workflow.operations import ExpressionError, describe
 from portal.workflow.roles import RoleText
-from portal.workflow.values import Value
+from portal.workflow.values import RowCopy, Value
 
 
 def _written_addresses(run: Run, token: Token, assign: Assign) -> list[Value]:
@@ -98,7 +98,8 @@ def give_to_role(run: Run, token: Token, role: str) -> None:
 def with_address(value: Value, former: str, address: str) -> Value:
     """Copy a value, with one address in place of another wherever that is a whole answer."""
     if isinstance(value, dict):
-        return {name: with_address(entry, former, address) for name, entry in value.items()}
+        parts = {name: with_address(entry, former, address) for name, entry in value.items()}
+        return value.but(parts) if isinstance(value, RowCopy) else parts
     if isinstance(value, list):
         return [with_address(entry, former, address) for entry in value]
     return address if usable_address(value) == former else value

@@ -146,7 +146,7 @@ def copy_slot(offer: Availability, slot: Slot, language: str) -> RowCopy:
 
 
 def as_cancelled(answer: RowCopy) -> RowCopy:
-    return RowCopy({**answer, "cancelled": True}, answer.table, answer.labels)
+    return answer.but({"cancelled": True})
 
 
 def calendar_of(field: Field) -> DeclaredCalendar:

@@ -44,9 +44,9 @@ class Date(Ordered):
         return read_date(text)
 
     def comparable(self, bound: BoundField, limit: str) -> date:
-        """Accept a bound such as 9999-12-31, whose year nobody may type."""
+        """Accept a bound such as 9999-12-31, whose year nobody may type. A moment stands for its day."""
         with suppress(ValueError):
-            return date.fromisoformat(limit)
+            return date.fromisoformat(limit.partition(" ")[0])
         return read_date(limit)
 
     def spell(self, bound: BoundField, value: Value) -> list[str]:

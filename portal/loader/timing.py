@@ -10,7 +10,7 @@ from portal.loader.timeouts import needs
 from portal.steps.syntax import TIME_OF_DAY
 from portal.workflow.keys import DURATION, FLAG, NODE, STEP_NAME, TEXT, Input, Key, list_of, mapping, one_of, read_keys
 from portal.workflow.model import Workflow
-from portal.workflow.names import no_step, wrong_names
+from portal.workflow.names import wrong_names
 from portal.workflow.nodes import Keys, Node
 from portal.workflow.problems import Problem
 from portal.workflow.timing import Clock, Every, Schedule
@@ -161,10 +161,7 @@ def timing_problems(workflow: Workflow) -> Iterator[Problem]:
         return
     for expression in clock.title.expressions if clock.title else ():
         yield from wrong_names(expression, workflow)
-    for name in (clock.starts_at, *clock.paused_in, *clock.stops_at, clock.then):
-        if name and name not in steps:
-            yield Problem(clock.line, no_step(name, steps))
-    for name in (name for name in clock.paused_in if name in steps and not steps[name].work.parks):
+    for name in (name for name in clock.paused_in if not steps[name].work.parks):
         yield Problem(clock.line, Message("“%(step)s” never waits, so the clock cannot pause in it.", step=name))
-    if clock.then in steps and steps[clock.then].join:
+    if clock.then and steps[clock.then].join:
         yield Problem(clock.line, Message("The clock cannot lead to a join, such as “%(step)s”.", step=clock.then))

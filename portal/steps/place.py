@@ -93,8 +93,6 @@ def _problems(path: str, step: Step, workflow: Workflow) -> Iterator[Problem]:
 
 
 def _may_come_before(path: str, step: Step, workflow: Workflow) -> bool:
-    """Say whether the question's form can precede the step. It can if a flow is wrong, or none leads there yet."""
-    if any(flow.to not in workflow.steps for each in workflow.steps.values() for flow in each.flows):
-        return True
+    """Say whether the question's form can precede the step. It can if no flow leads there yet."""
     earlier = workflow.graph.leading_to(step.name)
     return workflow.start not in earlier or path.partition(".")[0] in earlier

@@ -70,8 +70,11 @@ def undefined_names(workflow: model.Workflow) -> Iterator[Problem]:
     yield from _check((workflow.title, workflow.description, workflow.subject, workflow.applicant), known)
     yield from _check((workflow.team, workflow.category, workflow.keywords), known)
     yield from _check((workflow.mails, workflow.waiting), known)
+    yield from (unknown_steps := list(_unknown_steps(workflow)))
     for step in workflow.steps.values():
-        for found in (*_check_expressions(step, known), *_check_references(step, workflow)):
+        # A kind may look at the graph, which cannot be built while a flow leads nowhere.
+        own = () if unknown_steps else step.work.problems(step, workflow)
+        for found in (*_check_expressions(step, known), *own, *_check_shown(step, workflow)):
             yield Problem(found.line, found.message, step.name)
 
 
@@ -166,12 +169,20 @@ def no_step(name: str, known: Iterable[str]) -> Message:
     return suggesting(Message("There is no step “%(name)s”.", name=name), name, known)
 
 
-def _check_references(step: model.Step, workflow: model.Workflow) -> Iterator[Problem]:
-    for flow in step.flows:
-        for name in (flow.to, *(flow.withdraw if isinstance(flow.withdraw, tuple) else ())):
+def _unknown_steps(workflow: model.Workflow) -> Iterator[Problem]:
+    """Find the names of steps, in flows and in the clock, that no step has."""
+    for step in workflow.steps.values():
+        for flow in step.flows:
+            for name in (flow.to, *(flow.withdraw if isinstance(flow.withdraw, tuple) else ())):
+                if name not in workflow.steps:
+                    yield Problem(flow.line, no_step(name, workflow.steps), step.name)
+    if clock := workflow.clock:
+        for name in filter(None, (clock.starts_at, *clock.paused_in, *clock.stops_at, clock.then)):
             if name not in workflow.steps:
-                yield Problem(flow.line, no_step(name, workflow.steps))
-    yield from step.work.problems(step, workflow)
+                yield Problem(clock.line, no_step(name, workflow.steps))
+
+
+def _check_shown(step: model.Step, workflow: model.Workflow) -> Iterator[Problem]:
     for shown in parts_in(step.work, model.Shown):
         if shown.step not in workflow.steps:
             yield Problem(shown.line, no_step(shown.step, workflow.steps))

@@ -202,6 +202,13 @@ def _given(*arguments: Value) -> list[Value]:
     return [entry for entry in (entries(arguments[0]) if len(arguments) == 1 else arguments) if entry is not None]
 
 
+def _comparable(*arguments: Value) -> list[Value]:
+    """List the values that were given, with each text read as the others are, as in a comparison."""
+    values = _given(*arguments)
+    typed = next((value for value in values if not isinstance(value, str)), None)
+    return [_like(value, typed) for value in values]
+
+
 def _sum(values: Value) -> Value:
     total: Value = 0
     for value in _given(values):
@@ -225,8 +232,8 @@ def _money(value: Value, currency: Value = "EUR") -> Value:
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     "len": lambda value: len(value if isinstance(value, str) else entries(value)),
     "sum": _sum,
-    "min": lambda *arguments: min(_given(*arguments), default=None),
-    "max": lambda *arguments: max(_given(*arguments), default=None),
+    "min": lambda *arguments: min(_comparable(*arguments), default=None),
+    "max": lambda *arguments: max(_comparable(*arguments), default=None),
     "any": lambda values: any(entries(values)),
     "all": lambda values: all(entries(values)),
     "round": _round,

@@ -116,7 +116,7 @@ def _split(node: Node) -> tuple[str | Expression, ...]:
 def _in_words(expression: Expression, scope: Scope, language: str) -> str:
     value = evaluate(expression, scope)
     match expression.tree:
-        case ast.Call(ast.Name("money"), [_, *given]) if value is not None:
+        case ast.Call(ast.Name("money"), [_, *given]) if isinstance(value, int | Decimal):  # an erasure gives a text
             currency = evaluate(replace(expression, tree=given[0]), scope) if given else "EUR"
             return Amount.of(value, currency).in_language(reading_locale(language))
     return scope.label(expression, value, language) or format_value(value, language)

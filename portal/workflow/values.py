@@ -34,6 +34,9 @@ class RowCopy(dict[str, Value]):
         super().__init__(values)
         self.table, self.labels = table, dict(labels or {})  # by language, where that is not its `label`
 
+    def but(self, changes: Mapping[str, Value]) -> "RowCopy":
+        return RowCopy({**self, **changes}, self.table, self.labels)
+
 
 class Deferred:
     """An answer that is settled only when an expression reads it. `portal check` explores with these."""

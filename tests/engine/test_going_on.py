@@ -4,7 +4,8 @@ import pytest
 
 from portal.engine.migration import Migrate
 from portal.errors import Refusal
-from tests.support.memory import answer, parked, started, workflow
+from portal.loader import load_workflow
+from tests.support.memory import answer, parked, source, started, workflow
 
 ENDS = "\nok: {ending: granted}\nko: {ending: refused}"
 
@@ -48,3 +49,10 @@ def test_two_deleted_reviews_do_not_stand_for_each_other():
     case = started("ask: {form: [], next: [a, b]}" + decision("a", "met") + decision("b", "met") + met + ENDS)
     with pytest.raises(Refusal, match="nobody has decided"):
         migrate(case, "ask: {form: [], next: met}" + met, a="+met", b="+met")
+
+
+def test_the_steps_of_a_cancellation_do_not_follow_a_deleted_step():
+    case = started("ask: {form: [], next: a}" + decision("a", "ok") + ENDS)
+    target = load_workflow(source("ask: {form: []}\nbye: {wait: 1d}" + ENDS)[:-1] + ", on_cancel: bye}")
+    with pytest.raises(Refusal, match="does not come right after"):
+        case.run(Migrate(target, 2, {"a": "+bye"}))

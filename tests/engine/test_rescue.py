@@ -4,13 +4,15 @@ from datetime import timedelta
 
 import pytest
 
-from portal.analysis.moves import Move, play
+from portal.analysis.moves import Move, new_case, play
 from portal.engine.changes import CancelChild, SendReceipt
 from portal.engine.commands import Resume
 from portal.engine.migration import Migrate
-from portal.engine.rescue import Correct, Reassign, Resolve, Withdraw
+from portal.engine.rescue import Correct, Readdress, Reassign, Resolve, Withdraw
 from portal.errors import Refusal, Stale
-from tests.support.memory import answer, parked, started, token_on, walk, workflow
+from portal.loader import load_workflow
+from portal.workflow.text import format_value
+from tests.support.memory import answer, parked, source, started, token_on, walk, workflow
 
 PAYING = """
     ask: {next: [pay, sign]}
@@ -130,3 +132,30 @@ def test_skipping_a_child_step_cancels_a_child_that_may_have_started():
     number = token_on(case, "sub").number
     play(case, Move("fail", "sub"))
     assert case.run(Resolve("skip")).effects == [CancelChild(number)]
+
+
+def test_correcting_one_of_two_equal_items_leaves_the_other_as_it_was():
+    case = started("""
+        ask: {next: marks}
+        marks: {for_each: [a, a], form: [{name: n, type: integer}], next: last}
+        last: {outcomes: [ok]}
+        """)
+    answer(case, "marks", n=1)
+    first = next(token for token in case.tokens.values() if token.fan)
+    answer(case, "marks", n=1)
+    case.run(Correct(first.answer, {"n": 2}))
+    assert [each["n"] for each in case.scope(token_on(case, "last")).answers("marks")] == [2, 1]
+
+
+def test_a_corrected_address_leaves_the_other_answers_of_its_rows_as_they_were():
+    steps = """
+        ask: {form: [{name: rows, type: group, fields: [{name: tutor, type: email},
+          {name: week, type: lookup, table: weeks}]}], next: review}
+        review: {outcomes: [ok], assign: {email: "{{ [r.tutor for r in ask.rows] }}"}}
+        """
+    tables = "tables: {weeks: {columns: {note: text}, sample: [{key: w1, label: July, note: Private}]}}"
+    case = new_case(load_workflow(source(steps)[:-1] + f", {tables}}}"))
+    play(case, Move("start", answers={"rows": [{"tutor": "typo@example.org", "week": "w1"}]}))
+    case.run(Readdress(token_on(case, "review").number, addresses=("ada@example.org",)))
+    rows = case.scope(token_on(case, "review")).answers("ask")["rows"]
+    assert format_value(rows, "en") == "ada@example.org, July"

@@ -211,3 +211,9 @@ def test_a_form_stores_an_address_as_every_other_part_of_portal_spells_it():
 def test_a_quoted_answer_stays_text_on_its_line_whatever_its_spaces():
     spaces = " " * 1_000_000
     assert escape_markdown(f" *a*{spaces}b \n\n    # c\n") == f"\\*a\\*{spaces}b\\\n\\# c"
+
+
+def test_a_moment_bounds_a_date_by_its_day():
+    field = """type: date, min: 'today() + "14:00"'"""
+    assert str(answer(field, "25/03/2027")) == "2027-03-25"
+    assert answer(field, "24/03/2027") == "Enter 25 March 2027 or later."

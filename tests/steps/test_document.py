@@ -1,6 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
+from portal.answers.showing import show_answers
 from portal.delivery import pdf
+from portal.engine.masking import ERASED, mask
+from portal.engine.replay import replay
+from portal.engine.rescue import Resolve
 from portal.markdown import render_markdown
 from tests.support.memory import started
 from tests.support.permits import pdf_text
@@ -78,3 +84,27 @@ def test_an_address_and_an_iban_are_quoted_as_people_write_them():
     )
     [title] = [answer.values["title"] for answer in case.written.values() if answer.step == "last"]
     assert title == "2 rue Haute, 01000 Bourg / DE89 3704 0044 0532 0130 00"
+
+
+def test_an_erased_amount_is_masked_where_a_document_gives_it_as_money():
+    case = started(
+        """
+        ask: {form: [{name: n, type: decimal}], next: letter}
+        letter: {document: {title: T, body: "You get {{ money(ask.n) }} today"}}
+        """,
+        n=12,
+    )
+    masked = {number: replace(each, values=mask(each.values)) for number, each in case.written.items()}
+    token = next(each for each in case.tokens.values() if each.step == "letter")
+    [words] = replay(case.workflow, case.case, token, case.calendar, case.tokens, case.written, masked).answers
+    assert words.values["markdown"] == f"You get {ERASED} today"
+
+
+def test_a_document_that_was_skipped_for_one_item_is_shown_for_the_others():
+    case = started("""
+        ask: {next: letter}
+        letter: {for_each: "[2, 0]", document: {title: T, body: "{{ 6 // item }}"}}
+        """)
+    case.run(Resolve("skip"))
+    [shown] = show_answers(case.workflow.steps["letter"], case.written[max(case.written)].values, "en")
+    assert [[(each.label, each.text) for each in row] for row in shown.rows] == [[("T", "3")], [("Concerns", "0")]]

@@ -45,6 +45,7 @@ def value_of(text):
         ("[a.option == 2, a.option in [1, 2], 'ic' in a.from, 1 not in a.blank]", [True] * 4),
         ("[a.day - today(), a.day + 1, a.day.year, a.day > '2027-03-30']", [30, date(2027, 4, 1), 2027, True]),
         ("[sum(r.x for r in a.rows), min(r.x for r in a.rows), max([]), len(a.blank)]", [5, 1, None, 0]),
+        ("[max(a.option, 1), min(a.day, '2027-01-31'), max('b', 'a')]", [2, date(2027, 1, 31), "b"]),
         ("[r.x for r in a.rows if r.x]", [1, 4]),
         ("[a.rows[-1].x, a.rows[9].x, a.file.name]", [4, None, "scan.pdf"]),
     ],

@@ -70,6 +70,27 @@ def test_the_mistakes_of_several_steps_are_reported_together():
     assert [line for line, _ in refusal(source(ASK + "step: {wait: soon}\nother: {join: some}"))] == [2, 3]
 
 
+SIGNED = """
+    ask: {form: [], next: paper}
+    paper: {document: {title: T, body: B}, next: signer}
+    signer: {sign: paper, next: %s}
+    sealed: {seal: paper}
+    """
+
+
+@pytest.mark.parametrize(
+    ("steps", "settings"),
+    [
+        (SIGNED % "nope", ""),
+        (SIGNED % "sealed", "clock: {after: 1d, then: nope}"),
+        ("ask: {form: []}\nbye: {}", "on_cancel: bye, clock: {after: 1d, then: nope}"),
+    ],
+)
+def test_a_misspelt_step_is_refused_before_anything_follows_the_flows(steps, settings):
+    [(_, message)] = refusal(source(steps)[:-1] + f", {settings}}}")
+    assert message == "There is no step “nope”."
+
+
 def test_two_joins_that_could_wait_for_each_other_are_refused():
     [(_, message)] = refusal(source("ask: {next: [a, b]}\na: {join: all, next: b}\nb: {join: all, next: a}"))
     assert "could each wait for the other" in message
