@@ -9,7 +9,7 @@ from portal.i18n import Message
 from portal.services.cases import batches_of_cases
 from portal.services.casework.case_file import CaseFile, open_file
 from portal.services.casework.confirming import Plan
-from portal.services.casework.consequences import copy_of, run_on
+from portal.services.casework.consequences.played import copy_of, run_on
 from portal.services.sites import Site
 from portal.services.workflows import published
 from portal.workflow.model import Workflow

@@ -18,7 +18,8 @@ from portal.services.actors import Actor
 from portal.services.casework import corrections
 from portal.services.casework.case_file import CaseFile
 from portal.services.casework.confirming import CHANGED, Plan, Review, Unconfirmed, make
-from portal.services.casework.consequences import consequences_of, copy_of, decisions_on, run_on
+from portal.services.casework.consequences import consequences_of, decisions_on
+from portal.services.casework.consequences.played import copy_of, run_on
 from portal.services.casework.migration import plan_migration
 from portal.services.casework.passing import can_be_passed, plan_passing
 from portal.services.entries import clean_address
