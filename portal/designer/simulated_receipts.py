@@ -24,10 +24,8 @@ def money_letters(case: MemoryCase, changes: Changes) -> Iterator[CaseLetter]:
         if is_paid and (paid := amount_in(answer)) and paid.units:
             yield PaymentReceipt(units=paid.units, currency=paid.currency, number=1, **shared)
     for effect in changes.transaction_effects:
-        if isinstance(effect, RefundUpTo) and effect.units:
-            paid = amount_in(case.written[case.tokens[effect.token].answer or 0])
-            assert paid
-            yield RefundReceipt(units=effect.units, currency=paid.currency, number=2, **shared)
+        if isinstance(effect, RefundUpTo) and effect.amount.units:
+            yield RefundReceipt(units=effect.amount.units, currency=effect.amount.currency, number=2, **shared)
 
 
 def appointment_letters(before: MemoryCase, after: MemoryCase, is_called_off: bool) -> Iterator[CaseLetter]:

@@ -26,10 +26,10 @@ class StopPayment(TransactionEffect):
 
 @dataclass(frozen=True)
 class RefundUpTo(TransactionEffect):
-    """Bring what has been given back of a token's payment up to so many units."""
+    """Bring what has been given back of these tokens' payments, together, up to an amount."""
 
-    token: int
-    units: int
+    tokens: tuple[int, ...]
+    amount: Amount
 
 
 def evaluate_amount(run: Run, token: Token, expression: Expression, currency: str) -> Amount:

@@ -8,6 +8,7 @@ from portal.engine.run import Run
 from portal.engine.state import Token
 from portal.engine.work import finish
 from portal.i18n import Message
+from portal.money import Amount
 from portal.steps.base import Completion, Offer, Output, Work
 from portal.workflow.expressions import Expression
 from portal.workflow.keys import EXPRESSION, STEP_NAME, Key
@@ -49,16 +50,32 @@ class Refund(Work):
     offer = Offer("refund", Message("Add a refund"), Message("What was paid is given back, in full or in part."))
 
     def enter(self, run: Run, token: Token) -> None:
-        # The payment may have been made on another branch, such as one beside the review that now refuses.
-        number = token.sees.get(self.payment) or run.latest_answers().get(self.payment)
-        [answer] = run.answers([number]) if number else [None]
-        if not answer or answer.values.get("outcome") != PAID or not (amount := amount_in(answer)):
+        if not (paid := self._payments(run, token)):
             finish(run, token, {"amount": 0}, "step.finished")
             return
+        amount = paid[max(paid)].with_units(sum(each.units for each in paid.values()))
         if self.amount:
             amount = min(amount, evaluate_amount(run, token, self.amount, amount.currency))
-        run.transaction_effects.append(RefundUpTo(answer.token, amount.units))
+        run.transaction_effects.append(RefundUpTo(tuple(paid), amount))
         finish(run, token, answers_of(amount), "step.finished")
+
+    def _payments(self, run: Run, token: Token) -> dict[int, Amount]:
+        """Give by token what the payment step took, on any branch and in every round of a loop.
+
+        If the loop holds this step too, what was paid before its last visit has been dealt with.
+        """
+        visits = [each for each in run.all_branches() if each.answer]
+        numbers = {each.answer or 0 for each in visits if each.step == self.payment}
+        # A migration may have renamed the step, which ended tokens do not follow.
+        numbers.update(filter(None, [token.sees.get(self.payment) or run.latest_answers().get(self.payment)]))
+        paid = {
+            answer.token: amount
+            for answer in run.answers(sorted(numbers))
+            if answer.values.get("outcome") == PAID and (amount := amount_in(answer))
+        }
+        earlier = (each.number for each in visits if each.step == token.step and each.number < max(paid, default=0))
+        since = max(earlier, default=0)
+        return {number: amount for number, amount in paid.items() if number > since}
 
     def withdraw(self, run: Run, token: Token) -> None:
         """Do nothing: it never waits."""

@@ -1,12 +1,16 @@
 """Money is never taken twice or lost from sight."""
 
+import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from decimal import Decimal
 
 import pytest
 
 from portal.engine.rescue import Cancel
-from portal.services.payments import online
+from portal.services.actors import COMMAND_LINE
+from portal.services.payments import counter, online
 from portal.services.sites import site_by_slug
 from portal.store import payments
 from tests.guarantees.interleaving import COMMIT, Crash, failing, overtake
@@ -249,6 +253,44 @@ def test_a_refund_step_counts_what_staff_have_given_back(portal, stripe, amount,
     portal.deliver()
     portal.sweep(days=1)
     assert cents(portal) == [6050, *refunds] and journal(portal) == stripe.ledger
+
+
+INSTALMENTS = """
+    applicant: ask.email
+    start: ask
+    on_cancel: back
+    steps:
+      ask: {form: [{name: email, type: email}], next: pay}
+      pay: {payment: town, amount: 50, next: %s}
+      each: {refund: pay, amount: 10, next: pay}
+      back: {refund: pay, %s}
+"""
+
+
+@pytest.mark.parametrize(
+    ("loop", "amount", "refunds"),
+    [
+        ("pay", "", {1: 5000, 2: 5000}),
+        ("pay", "amount: 70", {1: 2000, 2: 5000}),
+        ("each", "amount: 30", {1: 1000, 2: 2000}),
+    ],
+)
+def test_a_refund_step_covers_every_round_of_a_payment(portal, loop, amount, refunds):
+    flow = INSTALMENTS % ("again", amount) + f"      again: {{wait: 1d, next: {loop}}}"
+    portal.publish(flow if loop == "each" else re.sub(" +each: .*\n", "", flow))
+    portal.start(email="ada@example.org")
+    for _ in range(2):
+        case, token = portal.stored(), portal.case()["tokens"][-1]["number"]
+        with portal.context():
+            counter.record_payment(case, token, payments.Method.CASH, COMMAND_LINE)
+        portal.sweep(days=1)
+    portal.perform(Cancel())
+    entries = portal.case()["payments"]
+    rounds = {each["number"]: n for n, each in enumerate((each for each in entries if not each["refund_of"]), 1)}
+    given_back = Counter()
+    for each in (each for each in entries if each["refund_of"]):
+        given_back[rounds[each["refund_of"]]] -= Decimal(each["amount"]) * 100
+    assert given_back == refunds
 
 
 @pytest.mark.parametrize("is_refund", [False, True])

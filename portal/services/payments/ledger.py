@@ -150,10 +150,16 @@ def _stop_payment(effect: StopPayment, performed: Performed) -> None:
 
 @apply_effect.register
 def _refund_up_to(effect: RefundUpTo, performed: Performed) -> Command | None:
-    account = Account(performed.case)
-    for payment in account.statement:
-        if payment.token == effect.token and not payment.refund_of and not payment.is_unexpected:
-            given_back = payment.units - account.refundable(payment).units
-            if effect.units > given_back:
-                return Book((order_refund(performed.case, payment, effect.units - given_back),))
-    return None
+    """Order what is still to be given back, from the latest payment first."""
+    account, events = Account(performed.case), []
+    paid = [
+        (each, account.refundable(each).units)
+        for each in account.statement
+        if each.token in effect.tokens and not each.refund_of and not each.is_unexpected
+    ]
+    owed = effect.amount.units - sum(payment.units - left for payment, left in paid)
+    for payment, left in reversed(paid):
+        if (units := min(owed, left)) > 0:
+            events.append(order_refund(performed.case, payment, units))
+            owed -= units
+    return Book(tuple(events)) if events else None
