@@ -97,3 +97,14 @@ def test_a_second_team_finds_no_trace_of_the_first_teams_cases(portal, visitor):
     assert all(all_rows(portal)[name] == rows[name] for name in ("tokens", "answers", "events"))
     assert not [got for got in portal.mail("sam") if reference in got.mail.subject]
     assert "secret-photo" in portal.open(f"/admin/cases/{reference}/files/{file_key}", nina).response.text
+
+
+@pytest.mark.parametrize("kept", ["agents", "roads_north"])
+def test_a_task_gets_an_incident_when_the_last_of_its_role_leaves_the_team(portal, kept):
+    open_town(portal)
+    report(portal)
+    report(portal, "south")
+    portal.run("users", "roles", "nina@example.org", kept)
+    portal.deliver()
+    north, south = ({each["step"]: each["message"] for each in case["incidents"]} for case in portal.cases("test"))
+    assert north["log"] == "Nobody with the role “agents” is in the team “roads_north”." and not south

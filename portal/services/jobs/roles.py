@@ -26,15 +26,14 @@ from portal.store.records import StoredCase, role_inbox
 
 
 def _at_least_one(members: list[UserRow], case: StoredCase, role: str) -> list[UserRow]:
-    if members:
-        return members
+    if not members:
+        raise DeliveryError(_why_nobody(case, role), is_permanent=True)
+    return members
+
+
+def _why_nobody(case: StoredCase, role: str) -> Message:
     if case.team and staff.members_of(case.tenant_id, role):
-        outsiders = Message("Nobody with the role “%(role)s” is in the team “%(team)s”.", role=role, team=case.team)
-        raise DeliveryError(outsiders, is_permanent=True)
-    raise DeliveryError(_nobody_has(role), is_permanent=True)
-
-
-def _nobody_has(role: str) -> Message:
+        return Message("Nobody with the role “%(role)s” is in the team “%(team)s”.", role=role, team=case.team)
     return Message("Nobody has the role “%(role)s”.", role=role)
 
 
@@ -69,32 +68,37 @@ def announce_role_task(work: Job) -> Result:
 
 @job("return_tasks")
 def return_tasks(work: Job) -> Result:
-    """Take back a person's claimed tasks.
-
-    After someone loses roles or is disabled: claims go back to the pool; with no pool, an incident opens.
-    """
+    """Release the claims of someone who has lost roles or was disabled. A task left to nobody gets an incident."""
     if not (user := staff.user_by_id(work.tenant_id, work.payload["user"])):
         return Result.DROPPED
     kept = frozenset() if user.is_disabled else staff.roles_of(user.id)
     halted: list[Unloadable] = []
     reach = reach_of(kept, staff.grants_of(work.tenant_id, kept), "read")
     for task in _all_tasks(work, holders=[user.id]):
-        case = cases.case_by_id(task.case.id) if reach.limited else None
-        if task.token.role not in kept or (case and reach.hides(case)):
+        if task.token.role not in kept or reach.hides(task.case):
             _try(task, Claim(task.token.number, user.id, None), halted)
-    orphaned = {
-        role_inbox(role): _nobody_has(role)
-        for role in work.payload["roles"]
-        if not staff.members_of(work.tenant_id, role)
-    }
-    if user.is_disabled:
-        orphaned[user.email] = Message("The person to whom this task is assigned has had their account disabled.")
-    for inbox, reason in orphaned.items():
-        for task in _all_tasks(work, inboxes=[inbox]):
-            _try(task, ReportUnreachable(task.token.number, reason, task.token.generation), halted)
+    for task, reason in _left_to_nobody(work, user, kept):
+        _try(task, ReportUnreachable(task.token.number, reason, task.token.generation), halted)
     if halted:
         raise halted[0]
     return Result.DONE
+
+
+def _left_to_nobody(work: Job, user: UserRow, kept: frozenset[str]) -> Iterator[tuple[OpenTask, Message]]:
+    """Yield each task that nobody can answer now that this person has left its role or its case's team, and why."""
+    lost = work.payload["roles"]
+    reasons: dict[tuple[str, int, str | None], Message | None] = {}
+    for role in sorted({*lost, *kept}):
+        for task in _all_tasks(work, inboxes=[role_inbox(role)]):
+            case = task.case
+            if role in lost or case.team in lost:
+                if (key := (role, case.workflow_id, case.team)) not in reasons:
+                    reasons[key] = None if members_for(case, role) else _why_nobody(case, role)
+                if reason := reasons[key]:
+                    yield task, reason
+    if user.is_disabled:
+        disabled = Message("The person to whom this task is assigned has had their account disabled.")
+        yield from ((task, disabled) for task in _all_tasks(work, inboxes=[user.email]))
 
 
 def _all_tasks(work: Job, inboxes: Collection[str] = (), holders: Collection[int] = ()) -> Iterator[OpenTask]:
