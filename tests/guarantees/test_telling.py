@@ -368,6 +368,7 @@ def test_a_trial_in_the_designer_shows_the_mails_that_a_case_would_send(portal):
 def test_every_kind_of_mail_has_a_label_and_a_writer():
     assert kinds().keys() == mailing.writers().keys()
     for kind in kinds().values():
+        assert kind.__module__.endswith("_letters"), "or else “portal check” would not know it"
         assert kind.label and {*kind.names_people, *kind.quotes_answers} <= kind.__dataclass_fields__.keys()
 
 

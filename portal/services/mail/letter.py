@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any, ClassVar, Self
 
 from portal.delivery.mail import Mail
+from portal.discovery import module_names
 from portal.i18n import Message
 from portal.services.mail.rewording import Render, reword
 from portal.store.outbox import Job
@@ -91,16 +92,10 @@ class Letter:
 
 @cache
 def kinds() -> dict[str, type[Letter]]:
-    """Return every kind of mail, by the name that its jobs store."""
-    for module in (
-        "case_letters",
-        "correspondence_letters",
-        "linking_letters",
-        "payment_letters",
-        "signature_letters",
-        "site_letters",
-    ):
-        import_module(f"portal.services.mail.{module}")
+    """Return every kind of mail, by the name that its jobs store. They are declared in the `*_letters` modules."""
+    for module in module_names("portal.services.mail"):
+        if module.endswith("_letters"):
+            import_module(f"portal.services.mail.{module}")
     return _kinds
 
 
