@@ -190,3 +190,45 @@ def test_erasing_a_former_address_leaves_every_round_to_the_applicant(portal):
     assert left_of(portal, "ada@") == []
     erase(portal, "club@example.org")
     assert left_of(portal, "quetzal", "toucan", "club@") == []
+
+
+PARENT = """
+    applicant: ask.email
+    start: ask
+    steps:
+      ask: {form: [{name: email, type: email}, {name: name}], next: review}
+      review: {assign: {email: bo@example.org}, form: [{name: why}], outcomes: [ok], next: order}
+      order: {workflow: order, with: {name: ask.name, why: review.why, kind: '"badge"'}}
+"""
+ORDER = """
+    start: take
+    steps:
+      take: {form: [{name: name}, {name: why}, {name: kind}], next: print}
+      print: {status: "{{ take.kind }} for {{ take.name }}: {{ take.why }}", workflow: print, with: {text: take.why}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("person", "gone", "left"),
+    [
+        ("bo", ["dates do not"], {"name": "Quetzal", "kind": "badge"}),
+        ("ada", ["dates do not", "quetzal", "ada@"], {"kind": "badge"}),
+    ],
+)
+def test_words_are_followed_into_child_cases_and_their_parent_waits_for_a_held_one(portal, person, gone, left):
+    portal.publish("start: run\nsteps:\n  run: {form: [{name: text}]}", "print")
+    portal.publish(ORDER, "order")
+    portal.publish(PARENT)
+    file_case(portal, email="ada@example.org", name="Quetzal")
+    portal.answer("bo", why=SAME)
+    portal.deliver()
+    last = portal.case("print")["reference"]
+    portal.run("privacy", "hold", last)
+    assert f"the case {last}, which it started, is kept" in erase(portal, f"{person}@example.org", exit=1).stderr
+    assert portal.case("test")["answers"]["review"]["why"] == SAME
+
+    portal.run("privacy", "hold", last, "--release")
+    erase(portal, f"{person}@example.org")
+    assert left_of(portal, *gone) == [] and portal.case("order")["answers"]["take"] == left
+    assert portal.open(f"/admin/cases/{portal.case('order')['reference']}", portal.signed_in()).status == 200
+    portal.run("audit", "verify")

@@ -13,7 +13,7 @@ from portal.services.casework.case_list import Filters, Line, every_line
 from portal.services.identity.staff import Staff
 from portal.services.records.exports import Download
 from portal.services.sites import Site, record_site_event
-from portal.services.workflows import Published, workflow_of
+from portal.services.workflows import Published, outline_of
 from portal.store.database import atomically
 from portal.store.history import histories
 from portal.workflow.values import Value
@@ -48,7 +48,7 @@ def locations_of(site: Site, reader: Staff, filters: Filters, language: str) -> 
 def _read(lines: list[Line], language: str) -> Iterator[CaseLocation]:
     answers = {past.case.id: past.latest_answers for past in histories([line.case for line in lines])}
     for line in lines:
-        for step in workflow_of(line.case).steps.values():
+        for step in outline_of(line.case).steps.values():
             given = answers.get(line.case.id, {}).get(step.name)
             for path, field, value in _located(step.fields.values(), given, step.name):
                 if (point := field.kind.point(value)) or isinstance(value, dict):

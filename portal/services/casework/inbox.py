@@ -64,7 +64,7 @@ class InboxRow:
     task: OpenTask
     workflow: Workflow
     step: Step
-    holder: str | None  # the name of whoever has it, if that is not the user_inbox's owner
+    holder: str | None  # the name of whoever has it, if that is not the inbox's owner
     is_late: bool
 
 

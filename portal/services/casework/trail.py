@@ -88,6 +88,7 @@ _SENTENCES = {
     "opinion.undelivered": Message("The request for an opinion could not be delivered to %(to)s."),
     "opinion.withdrawn": Message("The request to %(to)s for an opinion was withdrawn."),
     "opinion.given": Message("An opinion was given."),
+    "file.blocked": Message("The virus scanner blocked the file “%(file)s”."),
     "note.added": Message("An internal note was added."),
     **linked_cases.SENTENCES,
     "mailbox.opened": Message("A link meant for %(to)s was opened from the local mailbox."),
@@ -168,7 +169,8 @@ def _outcome(file: CaseFile, event: StoredEvent) -> str | None:
 
 def _values(file: CaseFile, event: StoredEvent, language: str) -> dict[str, object]:
     details = event.details
-    values: dict[str, object] = {name: details.get(name, _ERASED) for name in ("version", "role", "item", "name", "to")}
+    quoted = ("version", "role", "item", "name", "to", "file")
+    values: dict[str, object] = {name: details.get(name, _ERASED) for name in quoted}
     values |= {"status": pick(details.get("status") or {}, language), "before": ", ".join(details.get("from", ()))}
     values |= {name: details.get(name) for name in ("team", "former", "sha256")}
     token = file.history.tokens.get(details.get("token", 0))

@@ -1,5 +1,6 @@
 """Works out what an erasure leaves of a case, from who wrote each answer."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from portal.addresses import usable_address
@@ -40,29 +41,34 @@ def without_content(past: History, address: str) -> Rewrite:
     """Leave nothing of a person's own case, but the mail that has yet to reach others, with its quotations masked."""
     unsent = [job for job in _jobs_for_others(past, address) if job.due_at]
     copies = Copies(past, set(past.answers), {job.token for job in unsent})
-    jobs = _mended(unsent, copies, Redactor(address))
+    jobs = _redact_jobs(unsent, copies, Redactor(address))
     return Rewrite(dict.fromkeys(past.answers), {}, jobs, past.tokens.keys(), lambda value: None, is_whole=True)
 
 
-def without_person(past: History, address: str) -> Rewrite:
-    """Leave someone else's case without a person's address, their answers but for the decision, and any copies.
+def follow_words(past: History, address: str, spared: Collection[str] | None) -> Copies:
+    """Follow a person's answers through someone else's case. Raises Unloadable.
 
     What staff write at work is the organisation's record: it only loses their name. Every round of the request stays
-    with its applicant, whichever address sent it. Raises Unloadable.
+    with its applicant, whichever address sent it.
     """
     written = answers_by(past, address, via="link")
     if past.case.applicant:
         applicants = {number for number, token in past.tokens.items() if token.for_applicant}
         written = {number for number in written if past.answers[number].token not in applicants}
     signed = [number for number, answer in past.answers.items() if address == _author_of(answer.values)]
-    copies, redactor = Copies(past, written, past.tokens.keys(), signed), Redactor(address)
+    return Copies(past, written, past.tokens.keys(), signed, spared)
+
+
+def without_person(past: History, address: str, spared: Collection[str] | None) -> Rewrite:
+    """Leave someone else's case without a person's address, their answers but for the decision, and any copies."""
+    copies, redactor = follow_words(past, address, spared), Redactor(address)
     answers = {number: redactor.apply(values) for number, values in copies.answers_left().items()}
     quoting = {event.number: parts for event in past.events if (parts := copies.of_event(event))}
     given = (each.answer for each in opinions_of(past) if each.answer and each.answer.is_by(address))
     quoting |= {answer.number: {"text": "", "files": []} for answer in given}
     # Work that is done is of no use to anyone, and may hold what it sent out.
     jobs = [job for job in _jobs_for_others(past, address) if job.recipient or job.due_at]
-    return Rewrite(answers, quoting, _mended(jobs, copies, redactor), copies.readers, redactor.apply, copies.items)
+    return Rewrite(answers, quoting, _redact_jobs(jobs, copies, redactor), copies.readers, redactor.apply, copies.items)
 
 
 def _author_of(values: Value) -> str | None:
@@ -73,7 +79,7 @@ def _jobs_for_others(past: History, address: str) -> list[Job]:
     return [job for job in jobs_of_case(past.case.id) if usable_address(job.recipient) != address]
 
 
-def _mended(jobs: list[Job], copies: Copies, redactor: Redactor) -> list[Job]:
+def _redact_jobs(jobs: list[Job], copies: Copies, redactor: Redactor) -> list[Job]:
     def redact_payload(job: Job, kind: str, letter: Answers) -> Answers:
         if kind not in kinds():
             return letter

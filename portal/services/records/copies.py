@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from portal.caching import cached_property
-from portal.engine.changes import Changes
+from portal.engine.changes import Changes, StartChild
 from portal.engine.masking import ERASED, carry_masks, mask
 from portal.engine.replay import ran_at, replay
 from portal.engine.state import Answer, Token
@@ -34,6 +34,7 @@ class _Made:
     items: Value = None
     personal: Value = None  # by type of event
     letters: Value = None  # by kind
+    arguments: Value = None  # what it gives a child case
 
     @classmethod
     def of(cls, changes: Changes, tokens: dict[int, Token]) -> "_Made":
@@ -42,6 +43,7 @@ class _Made:
             [token.item for token in changes.created],
             {event.type: event.personal for event in changes.events},
             {each.letter.kind: each.letter.payload for each in mailings_for(changes, tokens | changes.tokens, 0)},
+            next((each.answers for each in changes.effects if isinstance(each, StartChild)), None),
         )
 
 
@@ -49,10 +51,20 @@ class Copies:
     """Follows the `written` answers through the steps of a case, in the order in which they ran."""
 
     def __init__(
-        self, past: History, written: set[int], wanted: Collection[int | None], signed: Collection[int] = ()
+        self,
+        past: History,
+        written: set[int],
+        wanted: Collection[int | None],
+        signed: Collection[int] = (),
+        spared: Collection[str] | None = None,
     ) -> None:
-        """Of the `signed` answers, only the name of whoever gave them is followed."""
-        self.past, self.written, self.signed = past, written, set(signed)
+        """Of the `signed` answers, only the name of whoever gave them is followed.
+
+        With `spared`, the first step's answers came from a parent case's, and all but those of these names count too.
+        """
+        first = (each for each in past.answers.values() if each.token == min(past.tokens))
+        self._kept = {each.number: (*_DECISION, *spared) for each in first if spared is not None}
+        self.past, self.written, self.signed = past, written | self._kept.keys(), set(signed)
         self.items: dict[int, Value] = {}  # by token, where a for_each went over their words
         self.readers: set[int] = set()
         self._made: dict[int, tuple[_Made, _Made]] = {}
@@ -63,7 +75,7 @@ class Copies:
             self._fans[token.fan or 0].append(token)
         for answer in past.answers.values():
             self._by_token[answer.token].append(answer)
-        self._is_whole = written == past.answers.keys()
+        self._is_whole = self.written == past.answers.keys()
         for each in self._in_order():
             if isinstance(each, Answer):
                 self._follow_answer(each)
@@ -91,9 +103,8 @@ class Copies:
         self.readers.add(token.number)
         if not (workflow := self._workflow_at(token)) or token.step not in workflow.steps:
             return
-        for number in own & (
-            self.written | self.signed
-        ):  # The case's last status is worked out after its step's answer.
+        # The case's last status is worked out after its step's answer.
+        for number in own & (self.written | self.signed):
             self._follow_answer(self.past.answers[number])
         past, case = self.past, self.past.case
         calendar, tokens = site_by_id(case.tenant_id).calendar, past.tokens
@@ -128,7 +139,7 @@ class Copies:
         if isinstance(values, list):
             values = [self._masked_entry(entry, source) for entry, source in self._sources(answer)]
         elif answer.number in self.written:
-            values = _mask_answers(values)
+            values = _mask_answers(values, self._kept.get(answer.number, _DECISION))
         elif answer.number in self.signed:
             values = {**values, BY: mask(values[BY])}
         elif values and (made := self._made.get(answer.token)) and made[0].answer:
@@ -156,8 +167,9 @@ class Copies:
 
     def answers_left(self) -> dict[int, Value]:
         def left(values: Answers, source: Answer | None) -> Answers:
-            is_theirs = source and source.number in self.written
-            return {name: values[name] for name in _DECISION if name in values} if is_theirs else values
+            if not source or source.number not in self.written:
+                return values
+            return {name: value for name, value in values.items() if name in self._kept.get(source.number, _DECISION)}
 
         return {
             number: [left(entry, source) for entry, (_, source) in zip(values, self._sources(answer), strict=True)]
@@ -165,6 +177,15 @@ class Copies:
             else left(values, answer)
             for number, answer in self.past.answers.items()
         }
+
+    def spared_in_child(self, token: int) -> set[str] | None:
+        """Name what a token gave its child case that owes nothing to the answers. None if that is all of it."""
+        if token not in self.readers:
+            return None
+        plain, masked = (each.arguments for each in self._made.get(token, _NOTHING))
+        if plain is None:
+            return set()  # Its step cannot be entered again.
+        return None if plain == masked else {name for name in plain if plain[name] == (masked or {}).get(name)}
 
     def of_event(self, event: StoredEvent) -> Answers:
         """Give the personal parts of an event that quote the answers, masked."""
@@ -196,5 +217,5 @@ class Copies:
 _NOTHING = (_Made(letters={}), _Made(letters={}))
 
 
-def _mask_answers(values: Answers) -> Answers:
-    return {name: value if name in _DECISION else mask(value) for name, value in values.items()}
+def _mask_answers(values: Answers, kept: Collection[str] = _DECISION) -> Answers:
+    return {name: value if name in kept else mask(value) for name, value in values.items()}

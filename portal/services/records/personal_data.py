@@ -1,6 +1,6 @@
 """Finds, exports and erases what a site holds about one person, who is known by their address."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,9 +15,10 @@ from portal.services.answering.uploads import delete_orphans
 from portal.services.answering.working_copies import release_files
 from portal.services.correspondence.objects import correspondence_of_person
 from portal.services.entries import clean_address
-from portal.services.records.authorship import answers_by, was_applicant, without_content, without_person
+from portal.services.records.authorship import answers_by, follow_words, was_applicant, without_content, without_person
 from portal.services.records.case_exports import ArchiveMember, document_entries, file_entries, json_entry, zipped
 from portal.services.records.case_objects import case_summary, event_object
+from portal.services.records.copies import Copies
 from portal.services.records.documents import documents_of
 from portal.services.records.exports import Download
 from portal.services.shared.places import leave_lists
@@ -50,12 +51,13 @@ class Person:
 
 @dataclass(frozen=True)
 class Trace:
-    """A case that names them."""
+    """A case that names them, or that was given their words by its parent."""
 
     case: StoredCase
     is_theirs: bool
     kept_because: Message | None
     was_theirs: bool = False  # its applicant has another address
+    spared: Collection[str] | None = None  # if its parent gave it their words: the first answers that hold none
 
     @property
     def workflow(self) -> Workflow:
@@ -98,11 +100,17 @@ def person_at(site: Site, typed: str) -> Person:
 
 
 def traces_of(site: Site, person: Person) -> Iterator[Trace]:
-    return (_trace(read, person) for read in _histories(site, person))
+    """Yield each case once. A child case that has their words comes before its parent, which tells what they are."""
+    seen: set[int] = set()
+    for read in _histories(site, person):
+        if read.case.id not in seen:
+            traces = _with_descendants(read, person, None)
+            seen.update(trace.case.id for trace in traces)
+            yield from traces
 
 
 def other_traces(site: Site, person: Person) -> list[tuple[Message, int]]:
-    """How much else there is, by kind."""
+    """Count what else is held about them, by kind."""
     return [
         (Message("Drafts"), len(_drafts_of(site, person))),
         (Message("Emails"), len(people.exported_sections(site.id, person.address)["mail"])),
@@ -116,9 +124,10 @@ def erase_person(site: Site, person: Person, actor: Actor) -> Erased:
 
     One transaction a case, so it can be run again after an interruption, or once a kept case has ended.
     """
-    count, of_others, kept = 0, 0, []
+    count, of_others, kept = 0, 0, list[Trace]()
     for found in traces_of(site, person):
-        trace = found if found.kept_because else atomically(partial(_erase_in_case, found.case.id, person, actor))
+        found = _kept_with_child(found, kept)
+        trace = found if found.kept_because else atomically(partial(_erase_in_case, found, person, actor))
         if trace and trace.kept_because:
             kept.append(trace)
         elif trace:
@@ -132,8 +141,8 @@ def erase_person(site: Site, person: Person, actor: Actor) -> Erased:
 
 def export_person(site: Site, person: Person, actor: Actor) -> Download:
     """Export what a person gave and was told. Other people's names and opinions are not in it."""
-    for trace in traces_of(site, person):
-        workflow_of(trace.case)  # It says which documents are theirs. A refusal must come before the first byte.
+    for read in _histories(site, person):
+        workflow_of(read.case)  # It says which documents are theirs. A refusal must come before the first byte.
     atomically(lambda: record_site_event(site, "person.exported", actor, email=person.address))
     return zipped(site, "personal-data", _entries(site, person))
 
@@ -152,6 +161,35 @@ def _histories(site: Site, person: Person) -> Iterator[History]:
         yield from histories(batch)
         last_id = batch[-1].id
         end_reading()
+
+
+def _with_descendants(read: History, person: Person, spared: Collection[str] | None) -> list[Trace]:
+    trace = replace(_trace(read, person), spared=spared)
+    if trace.kept_because or not (children := cases.children_of(read.case.id)):
+        return [trace]
+    try:
+        if trace.is_theirs:
+            copies = Copies(read, set(read.answers), {child.parent_token for child in children})
+        else:
+            copies = follow_words(read, person.address, spared)
+    except Unloadable:
+        return [trace]  # Its own erasure keeps it, for the same cause.
+    descendants = []
+    for child in histories(children):
+        names = copies.spared_in_child(child.case.parent_token or 0)
+        # A child that is their own is erased whole, in its turn.
+        if names is not None and not _trace(child, person).is_theirs:
+            descendants += _with_descendants(child, person, names)
+    return [*descendants, _kept_with_child(trace, descendants)]
+
+
+def _kept_with_child(trace: Trace, others: Iterable[Trace]) -> Trace:
+    """Keep a case whose child must keep their words for now. Once it is erased, nothing would lead to them."""
+    for other in others:
+        if other.kept_because and other.spared is not None and other.case.parent_id == trace.case.id:
+            reason = Message("Kept: the case %(reference)s, which it started, is kept.", reference=other.case.reference)
+            return replace(trace, kept_because=reason)
+    return trace
 
 
 def _trace(read: History, person: Person) -> Trace:
@@ -180,18 +218,18 @@ def _is_only_author(read: History, address: str) -> bool:
     return any(addresses_in(first) == addresses_in(each) for each in spellings(address)) and not reviews
 
 
-def _erase_in_case(case_id: int, person: Person, actor: Actor) -> Trace | None:
-    if not (case := cases.locked_case(case_id)):
+def _erase_in_case(found: Trace, person: Person, actor: Actor) -> Trace | None:
+    if not (case := cases.locked_case(found.case.id)):
         return None
-    read = history(case)
-    if (trace := _trace(read, person)).kept_because:
+    read, address = history(case), person.address
+    if (trace := replace(_trace(read, person), spared=found.spared)).kept_because:
         return trace
     try:
-        rewrite = (without_content if trace.is_theirs else without_person)(read, person.address)
+        rewrite = without_content(read, address) if trace.is_theirs else without_person(read, address, trace.spared)
     except Unloadable as error:
         return replace(trace, kept_because=Message("Kept: %(problem)s", problem=error.message))
     event = Event(ERASURE, {"via": actor.via}, actor.personal)
-    release_files(working_copies.of_case(case_id))
+    release_files(working_copies.of_case(case.id))
     erased = erasure.erase(current.settings().keyring, read, trace.workflow, rewrite, event, current.now())
     if trace.is_theirs:
         leave_lists(erased)

@@ -109,7 +109,8 @@ def test_a_file_found_infected_later_is_held_and_its_sender_and_staff_are_told_o
     [told] = portal.mail("ada", "file_blocked")
     assert "“plan.txt” is blocked: the virus scanner found a threat in it." in told.mail.paragraphs
     assert len(events(portal.case(), "file.blocked")) == 1
-    assert "Blocked: virus found" in case_page(portal, staff).text
+    page = case_page(portal, staff).text
+    assert "Blocked: virus found" in page and "The virus scanner blocked the file “plan.txt”." in page
     portal.run("audit", "verify", "--files")
 
 
