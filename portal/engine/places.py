@@ -12,6 +12,7 @@ from portal.fields.places import Claim, NoPlaceLeft, claims_in
 from portal.workflow.model import Workflow
 from portal.workflow.values import Answers, Value
 
+HELD = "held"  # the outcome of a step that has waited for a place
 Claims = Mapping[str, tuple[Claim, ...]]  # by question
 
 
@@ -126,7 +127,7 @@ class AwaitPlaces(AwaitedEffect):
         return self.result(shared.places)
 
     def result(self, places: Iterable[Place]) -> Answers | None:
-        return None if any(each.is_waiting and each.field in self.fields for each in places) else {"outcome": "held"}
+        return None if any(each.is_waiting and each.field in self.fields for each in places) else {"outcome": HELD}
 
 
 def fields_under(workflow: Workflow, path: str) -> list[str]:

@@ -8,7 +8,7 @@ from portal.fields.line import NO_SPELLING, Code
 from portal.fields.parsing import Mistake
 from portal.fields.text import ShortText
 from portal.i18n import Message
-from portal.workflow.keys import STRING, Key, list_of
+from portal.workflow.keys import STRING, Key, for_example, list_of
 
 # With a source route, mail can go to another domain than the one after the @.
 _REROUTING = re.compile(r"[%!]")
@@ -26,7 +26,7 @@ class Email(Code, ShortText):
             "The domains that an address may have.",
             Message("Accept only addresses at"),
             is_rare=True,
-            hint=Message("For example: %(example)s", example="example.org"),
+            hint=for_example("example.org"),
         ),
     )
     # Not type=email: browsers rewrite what is typed there.

@@ -10,7 +10,7 @@ from portal.fields.bound import BoundField
 from portal.fields.parsing import WRONG_TYPE, Mistake, Source
 from portal.i18n import Message
 from portal.workflow.evaluation import Scope
-from portal.workflow.keys import FLAG, STRING, Key, list_of
+from portal.workflow.keys import FLAG, STRING, Key, for_example, list_of
 from portal.workflow.nodes import Node
 from portal.workflow.values import File, Value, files_in
 
@@ -32,7 +32,7 @@ class Files(FieldType):
         keys.REQUIRED,
         Key("multiple", FLAG, "Takes several files.", Message("Allow several files"), default=False),
         keys.bounds(Message("In files."))[1],
-        Key("max_size", _SIZE, "Such as 5 MB.", Message("Largest file"), hint=keys.for_example("5 MB"), is_rare=True),
+        Key("max_size", _SIZE, "Such as 5 MB.", Message("Largest file"), hint=for_example("5 MB"), is_rare=True),
         Key(
             "accept",
             list_of(_EXTENSION),
@@ -40,7 +40,7 @@ class Files(FieldType):
             Message("Kinds of file accepted"),
             default=(),
             is_rare=True,
-            hint=Message("For example: %(example)s", example="pdf"),
+            hint=for_example("pdf"),
         ),
     )
     missing = Message("Choose a file.")

@@ -6,14 +6,10 @@ from typing import Any
 from portal.i18n import Message
 from portal.workflow import keys
 from portal.workflow.expressions import Expression, read_expression
-from portal.workflow.keys import EXPRESSION, FLAG, SCALAR, STRING, TEXT, WORD, Input, Key, Syntax, any_of, list_of, ref
+from portal.workflow.keys import EXPRESSION, FLAG, SCALAR, STRING, TEXT, WORD, Input, Key, Syntax, list_of, ref
 from portal.workflow.menus import Surroundings
 from portal.workflow.nodes import Node
 from portal.workflow.patterns import read_pattern
-
-
-def _read_required(node: Node) -> bool | tuple[str, ...]:
-    return tuple(entry.string() for entry in node.listed()) if node.is_list else node.boolean()
 
 
 def read_bound(node: Node) -> Expression:
@@ -32,10 +28,6 @@ def bounds(hint: Message | None = None, syntax: Syntax[Expression] = BOUND) -> t
     return least.but(hint=hint, is_rare=True), most.but(hint=hint, is_rare=True)
 
 
-def for_example(example: str) -> Message:
-    return Message("For example: %(example)s", example=example)
-
-
 NAME = Key("name", Syntax(Node.name, SCALAR), "Expressions read the answer as step.name.")
 TYPE = Key("type", Syntax(Node.string, SCALAR), "Default: text.", Message("Kind of answer"))
 LABEL = Key("label", TEXT, "Default: made from the name.", Message("Label"))
@@ -50,7 +42,7 @@ FIELDS = Key(
 )
 REQUIRED = Key(
     "required",
-    Syntax(_read_required, any_of(FLAG.schema, {"type": "array", "items": SCALAR}), input=Input.REQUIRED),
+    keys.FLAG_OR_LIST.but(input=Input.REQUIRED),
     "Or the outcomes that need it. Default: true.",
     Message("Must be answered"),
     default=True,

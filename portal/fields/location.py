@@ -16,7 +16,7 @@ from portal.fields.structured import Structured
 from portal.fields.text import ShortText
 from portal.i18n import Message, languages
 from portal.workflow.evaluation import Scope
-from portal.workflow.keys import STRING, Key
+from portal.workflow.keys import STRING, Key, for_example
 from portal.workflow.nodes import Node
 from portal.workflow.text import Text, format_value
 from portal.workflow.values import Answers, Value
@@ -83,7 +83,7 @@ class Location(Structured):
             STRING.but(read=_read_centre),
             "Where the map opens: a latitude and a longitude.",
             Message("Centre of the map"),
-            hint=keys.for_example("48.8566, 2.3522"),
+            hint=for_example("48.8566, 2.3522"),
         ),
     )
     missing = Message("Give the place: its address, or its latitude and longitude.")

@@ -12,7 +12,7 @@ from portal.fields.numbers import currency_sign, read_decimal, spell_number
 from portal.fields.parsing import Mistake
 from portal.i18n import Message
 from portal.workflow.evaluation import Scope
-from portal.workflow.keys import SCALAR, STRING, Key
+from portal.workflow.keys import SCALAR, STRING, Key, for_example
 from portal.workflow.nodes import Node
 from portal.workflow.text import format_value, reading_locale
 
@@ -24,7 +24,7 @@ def _read_currency(node: Node) -> str:
 
 
 _CODE = STRING.but(read=_read_currency, schema=SCALAR | {"pattern": "^[A-Z]{3}$"})
-CURRENCY = Key("currency", _CODE, "Such as EUR.", Message("Currency"), hint=keys.for_example("EUR"), is_rare=True)
+CURRENCY = Key("currency", _CODE, "Such as EUR.", Message("Currency"), hint=for_example("EUR"), is_rare=True)
 
 
 class Money(Number):

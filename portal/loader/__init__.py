@@ -23,7 +23,7 @@ __all__ = ["FORMAT", "load_workflow", "read_moment"]
 
 
 def load_workflow(content: bytes | str) -> Workflow:
-    """Raises InvalidWorkflow."""
+    """Read and check a workflow file. Raises InvalidWorkflow."""
     text = source.decode(content)
     workflow = _read_workflow(source.parse(text).keys(names(WORKFLOW_KEYS)), text)
     link_tables(workflow)
@@ -65,10 +65,10 @@ def _read_workflow(keys: Keys, text: str) -> Workflow:
 
 def _joins_that_wait_for_each_other(workflow: Workflow) -> Iterator[Problem]:
     graph = workflow.graph
-    patient = [
+    waiting_for_all = [
         step for step in workflow.joins if step.join and step.join.wait == "all" and step.name in graph.dominators
     ]
-    for one, other in combinations(patient, 2):
+    for one, other in combinations(waiting_for_all, 2):
         feed_each_other = one.name in graph.feeders(other.name) and other.name in graph.feeders(one.name)
         # If one always fires before the other is reached, the two are never waiting for the same cohort.
         in_order = one.name in graph.dominators[other.name] or other.name in graph.dominators[one.name]

@@ -17,6 +17,7 @@ from portal.workflow.keys import (
     Key,
     Syntax,
     any_of,
+    for_example,
     group,
     list_of,
     map_of,
@@ -112,7 +113,7 @@ _DAY_NAMES = (
     *(Message("Monday"), Message("Tuesday"), Message("Wednesday"), Message("Thursday")),
     *(Message("Friday"), Message("Saturday"), Message("Sunday")),
 )
-_HOURS_HINT = Message("For example: %(example)s", example="09:00-12:00, 14:00-17:00")
+_HOURS_HINT = for_example("09:00-12:00, 14:00-17:00")
 _WEEK = group(
     *(
         Key(

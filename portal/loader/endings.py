@@ -1,11 +1,10 @@
 """The keys of an ending."""
 
 from portal.i18n import Message
-from portal.loader.timeouts import needs
 from portal.steps.syntax import BODY, SUBJECT
 from portal.workflow.keys import FLAG, LONG_TEXT, Key, group, mapping, one_of, read_keys, short_or_long
 from portal.workflow.model import Ending, Result
-from portal.workflow.nodes import Keys
+from portal.workflow.nodes import Keys, needs
 
 RESULT_CHOICES = {
     "": Message("Nothing is decided here"),

@@ -8,7 +8,7 @@ from portal.workflow.keys import (
     COUNT,
     DURATION,
     FLAG,
-    SCALAR,
+    FLAG_OR_LIST,
     STEP_NAME,
     Holds,
     Input,
@@ -32,22 +32,13 @@ def _read_flow(given: Keys) -> Flow:
     return Flow(line=given["to"].line, **read_keys(given, FLOW_KEYS))
 
 
-def _read_withdraw(node: Node) -> bool | tuple[str, ...]:
-    return tuple(entry.string() for entry in node.listed()) if node.is_list else node.boolean()
-
-
 _WITHDRAWALS = {
     "": Message("Not decided: they stay open"),
     "true": Message("Stop them"),
     "false": Message("Leave them open, on purpose"),
 }
-_WITHDRAW = Syntax(
-    _read_withdraw,
-    any_of(FLAG.schema, {"type": "array", "items": SCALAR}),
-    Holds.STEP,
-    Input.STEPS,
-    choices=_WITHDRAWALS,
-    otherwise=Message("Stop only these"),
+_WITHDRAW = FLAG_OR_LIST.but(
+    holds=Holds.STEP, input=Input.STEPS, choices=_WITHDRAWALS, otherwise=Message("Stop only these")
 )
 FLOW_KEYS = (
     Key("when", CONDITION, "Taken only if this holds.", Message("Only if")),
@@ -88,7 +79,7 @@ LATE = Key(
     attribute="keeps_late",
     is_rare=True,
 )
-_MEETINGS = {
+_WAITS = {
     "": Message("Not decided: each branch goes through"),
     "all": Message("Wait for all of them"),
     "first": Message("Go on with the first, and stop the others"),
@@ -99,7 +90,7 @@ _LONG_JOIN = record(
     Join,
     Key(
         "wait",
-        _ARRIVALS.but(input=Input.LINE, choices=_MEETINGS, otherwise=Message("Wait for this many")),
+        _ARRIVALS.but(input=Input.LINE, choices=_WAITS, otherwise=Message("Wait for this many")),
         "Default: all.",
         Message("When several branches arrive"),
         default="all",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from portal.i18n import Message
 from portal.loader.endings import ENDING
 from portal.loader.flows import FLOW, JOIN, LATE
-from portal.loader.timeouts import TIMEOUT, TIMEOUT_ACTIONS, needs
+from portal.loader.timeouts import TIMEOUT, TIMEOUT_ACTIONS
 from portal.loader.work_lists import LIST
 from portal.steps import KINDS, kind_of
 from portal.steps.base import Work
@@ -31,7 +31,7 @@ from portal.workflow.keys import (
     short_or_long,
 )
 from portal.workflow.model import Step
-from portal.workflow.nodes import Keys, Node
+from portal.workflow.nodes import Keys, Node, needs
 from portal.workflow.problems import invalid
 from portal.workflow.text import Text
 
@@ -159,15 +159,14 @@ def read_step(key: Node, node: Node) -> Step:
 
 
 def _misplaced(key: str) -> Message:
-    homes = [marker for kind in KINDS if key in names(kind.keys) for marker in kind.markers]
-    if key in homes:
+    markers = [marker for kind in KINDS if key in names(kind.keys) for marker in kind.markers]
+    if key in markers:
         return Message("A step does one thing: move “%(key)s” to a step of its own.", key=key)
-    return Message("“%(key)s” belongs in a step that has one of: %(keys)s.", key=key, keys=", ".join(homes))
+    return Message("“%(key)s” belongs in a step that has one of: %(keys)s.", key=key, keys=", ".join(markers))
 
 
 def _refuse_what_has_no_effect(given: Keys, work: Work) -> None:
-    if "for_each" not in given:
-        given.refuse(("until", "allow_empty"), lambda key: needs(key, "for_each"))
+    given.refuse_without("for_each", "until", "allow_empty")
     if "join" not in given or given["join"].value == "none":
         given.refuse(("late",), lambda key: needs(key, "join"))
     if not work.task:

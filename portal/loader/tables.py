@@ -98,9 +98,7 @@ _COLUMNS = Key(
 )
 _SAMPLE = Key(
     "sample",
-    NODE.but(schema=list_schema({"type": "object", "additionalProperties": any_of(SCALAR, NULL)})).but(
-        fitted=_sample_rows
-    ),
+    NODE.but(schema=list_schema({"type": "object", "additionalProperties": any_of(SCALAR, NULL)}), fitted=_sample_rows),
     "Rows for the check, scenarios and Try.",
     Message("Sample rows"),
     adding=Message("Add a sample row"),

@@ -6,7 +6,7 @@ from portal.i18n import Message
 from portal.steps.syntax import ASSIGN, RETRY_KEYS, WHEN_KEYS, read_call, read_when
 from portal.workflow.keys import COUNT, DURATION, STRING, WORD, Input, Key, Names, mapping, names, one_of, whole_number
 from portal.workflow.model import Timeout
-from portal.workflow.nodes import Keys
+from portal.workflow.nodes import Keys, needs
 
 # `every` without `times` goes on until the task ends; this only keeps the count finite.
 _ENDLESS = 1_000
@@ -48,10 +48,6 @@ TIMEOUT_ACTIONS = {
 }
 _DO = Key("do", one_of(*TIMEOUT_ACTIONS), "What happens.", is_required=True)
 _EXTRAS = [key.but(is_required=False) for action in TIMEOUT_ACTIONS.values() for key in action.keys]
-
-
-def needs(key: str, other: str) -> Message:
-    return Message("“%(key)s” only makes sense with “%(other)s”.", key=key, other=other)
 
 
 def _read_timeout(given: Keys) -> Timeout:

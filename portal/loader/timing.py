@@ -6,16 +6,15 @@ from contextlib import suppress
 from datetime import date, time
 
 from portal.i18n import Message
-from portal.loader.timeouts import needs
 from portal.steps.syntax import TIME_OF_DAY
+from portal.workflow.calendars import WEEKDAYS
 from portal.workflow.keys import DURATION, FLAG, NODE, STEP_NAME, TEXT, Input, Key, list_of, mapping, one_of, read_keys
 from portal.workflow.model import Workflow
 from portal.workflow.names import wrong_names
-from portal.workflow.nodes import Keys, Node
+from portal.workflow.nodes import Keys, Node, needs
 from portal.workflow.problems import Problem
 from portal.workflow.timing import Clock, Every, Schedule
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CLOCK_KEYS = (
     Key(
         "after",
@@ -72,10 +71,8 @@ _CLOCK_KEYS = (
 
 
 def _read_clock(given: Keys) -> Clock:
-    if "then" not in given:
-        given.refuse(("withdraw",), lambda key: needs(key, "then"))
-    if "paused_in" not in given:
-        given.refuse(("restart",), lambda key: needs(key, "paused_in"))
+    given.refuse_without("then", "withdraw")
+    given.refuse_without("paused_in", "restart")
     return Clock(**read_keys(given, _CLOCK_KEYS), line=given.node.line)
 
 
@@ -123,7 +120,7 @@ def _read_day(node: Node, every: Every) -> tuple[int, int]:
     written = node.string().lower()
     if every is Every.WEEK:
         word = Node(written, node.line)
-        return 1, node.integer(1, 7) if written.isdigit() else _WEEKDAYS.index(word.one_of(_WEEKDAYS)) + 1
+        return 1, node.integer(1, 7) if written.isdigit() else WEEKDAYS.index(word.one_of(WEEKDAYS)) + 1
     if every is Every.MONTH:
         return 1, 31 if written == "last" else node.integer(1, 31)
     with suppress(ValueError):
@@ -138,14 +135,12 @@ CLOCK = Key(
     mapping(_read_clock, *_CLOCK_KEYS).but(input=Input.PAGE),
     "A time limit that runs across steps.",
     Message("Time limit"),
-    is_rare=False,
 )
 SCHEDULE = Key(
     "schedule",
     mapping(_read_schedule, _EVERY, _ON, _TIME).but(input=Input.PAGE),
     "When cases start by themselves.",
     Message("Automatic start"),
-    is_rare=False,
 )
 
 

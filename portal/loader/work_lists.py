@@ -4,8 +4,9 @@ import re
 from decimal import Decimal
 
 from portal.i18n import Message
+from portal.steps.syntax import RESTART
 from portal.workflow import limits
-from portal.workflow.keys import FLAG, NODE, SCALAR, Holds, Input, Key, Syntax, list_of, one_of, record, short_or_long
+from portal.workflow.keys import FLAG, NODE, SCALAR, Holds, Input, Key, Syntax, list_of, record, short_or_long
 from portal.workflow.menus import among, any_answer
 from portal.workflow.model import Budget, ListOrder, Shown, WorkList
 from portal.workflow.nodes import Node
@@ -65,7 +66,7 @@ _BUDGET = record(
     ),
     Key(
         "restart",
-        one_of("never", "yearly").but(choices={"": Message("Never"), "yearly": Message("Every year")}),
+        RESTART,
         "With yearly, only this calendar year’s answers have taken from it.",
         Message("Renew the budget"),
         default="never",

@@ -45,10 +45,10 @@ KINDS: list[type[Work]] = [
 
 
 def kind_of(given: Iterable[str]) -> type[Work]:
-    """Finds the kind of a step from the keys that it has."""
+    """Find the kind of a step from the keys that it has."""
     return next((kind for key in given for kind in KINDS if key in kind.markers), Plain)
 
 
 def empty_step(name: str, title: Text) -> Step:
-    """Makes a step to stand for one that a case's version of its workflow lacks."""
+    """Make a step to stand for one that a case's version of its workflow lacks."""
     return Step(name, 0, title, Plain())

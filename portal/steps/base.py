@@ -72,19 +72,19 @@ class Work(Protocol):
 
     @abstractmethod
     def enter(self, run: Run, token: Token) -> None:
-        """Parks the token or finishes it. Expressions come first, so that one that fails leaves nothing half done."""
+        """Park the token or finish it. Expressions come first, so that one that fails leaves nothing half done."""
 
     @abstractmethod
     def withdraw(self, run: Run, token: Token) -> None:
-        """Undoes what entering started, when a parked token is withdrawn, skipped or timed out."""
+        """Undo what entering started, when a parked token is withdrawn, skipped or timed out."""
 
     @abstractmethod
     def outputs(self) -> Mapping[str, Output] | None:
-        """Lists its answers by name, `outcome` among them, or returns None if a program may give any."""
+        """List its answers by name, `outcome` among them, or return None if a program may give any."""
 
     @abstractmethod
     def caption(self, workflow: Workflow, language: str) -> Message | str:
-        """Says in a few words what it does, for the diagram."""
+        """Say in a few words what it does, for the diagram."""
 
     # The rest follows from the above, or concerns only the kinds that override it.
 
@@ -106,15 +106,15 @@ class Work(Protocol):
         return {name: output.formula for name, output in (self.outputs() or {}).items() if output.formula}
 
     def remind(self, run: Run, token: Token) -> None:
-        """Asks again whoever a parked token waits for."""
+        """Ask again whoever a parked token waits for."""
         run.effects.append(Invite(token.number, is_reminder=True))
 
     def with_result(self, run: Run, token: Token, result: Answers) -> Answers:
-        """Gives its answers, from the result that it waited for."""
+        """Give its answers, from the result that it waited for."""
         return result
 
     def answers_at(self, standing: str, is_again: bool) -> Answers | None:
-        """Give the answers with which it ends when the case stands so as a duplicate, or None if it goes on waiting."""
+        """Give the answers with which it ends when the case's standing as a duplicate changes, or None to wait on."""
         return None
 
     def is_opaque(self, name: str) -> bool:
@@ -128,35 +128,35 @@ class Work(Protocol):
         return output.options or {} if output else {}
 
     def field_at(self, name: str) -> "Field | None":
-        """Finds a question of its form, as `field` or `group.field`."""
+        """Find a question of its form, as `field` or `group.field`."""
         return None
 
     def currency_of(self, name: str, workflow: Workflow) -> str | None:
-        """Gives the currency with which texts quote this answer, if they do."""
+        """Give the currency with which texts quote this answer, if they do."""
         return None
 
     def shape(self) -> dict[str, Shape | None] | None:
-        """Gives the names that an expression may read from it, or None for any."""
+        """Give the names that an expression may read from it, or None for any."""
         return None if (outputs := self.outputs()) is None else dict.fromkeys(outputs)
 
     def scopes(self, known: Known, own: Known) -> Iterator[tuple[object, Known]]:
-        """Pairs each of its parts with the names that it sees. `own` adds the answers that the step is being given."""
+        """Pair each of its parts with the names that it sees. `own` adds the answers that the step is being given."""
         yield self, known
 
     def problems(self, step: Step, workflow: Workflow) -> Iterator[Problem]:
-        """Finds the mistakes that show only once the whole file is read."""
+        """Find the mistakes that show only once the whole file is read."""
         yield from ()
 
     def site_problems(self, roles: Collection[str]) -> Iterator[Message]:
-        """Finds what it names that this installation lacks."""
+        """Find what it names that this installation lacks."""
         yield from ()
 
     def needs(self) -> Sequence[Expression | str | None]:
-        """Lists the values of which one at least must have been answered before it can do its work."""
+        """List the values of which one at least must have been answered before it can do its work."""
         return ()
 
     def place_fields(self, step: str) -> "Iterator[tuple[str, Field]]":
-        """Yields each question of its form that takes places, with its path."""
+        """Yield each question of its form that takes places, with its path."""
         return place_fields(self.task.form if self.task else (), step)
 
     @property
@@ -176,6 +176,7 @@ class Work(Protocol):
 
     @property
     def payment_provider(self) -> str | None:
+        """The provider through which a payment is asked for here."""
         return None
 
     @property
@@ -184,6 +185,7 @@ class Work(Protocol):
 
     @property
     def awaited_place(self) -> str | None:
+        """The path of the question whose place is waited for here."""
         return None
 
     @property

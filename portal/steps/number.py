@@ -10,7 +10,8 @@ from portal.engine.state import Token
 from portal.engine.work import await_result, finish
 from portal.i18n import Message
 from portal.steps.base import Completion, Offer, Output, Work
-from portal.workflow.keys import STRING, WORD, Key, one_of, read_keys, whole_number
+from portal.steps.syntax import RESTART
+from portal.workflow.keys import STRING, WORD, Key, for_example, read_keys, whole_number
 from portal.workflow.model import Workflow
 from portal.workflow.nodes import Keys, Node
 from portal.workflow.values import Value
@@ -28,9 +29,6 @@ def _read_format(node: Node) -> str:
 
 def _without_parts(written: str) -> str:
     return written.replace("{year}", "").replace("{number}", "")
-
-
-_RESTART = one_of("never", "yearly").but(choices={"": Message("Never"), "yearly": Message("Every year")})
 
 
 @dataclass(frozen=True)
@@ -51,13 +49,13 @@ class Number(Work):
             is_required=True,
             attribute="counter",
         ),
-        Key("restart", _RESTART, "With yearly, each year begins at 1.", Message("Start again at 1"), default="never"),
+        Key("restart", RESTART, "With yearly, each year begins at 1.", Message("Start again at 1"), default="never"),
         Key(
             "format",
             STRING.but(read=_read_format),
             "How the number is written, with {year} and {number}.",
             Message("How the number is written"),
-            hint=Message("For example: %(example)s", example="A-{year}-{number}"),
+            hint=for_example("A-{year}-{number}"),
         ),
         Key("digits", whole_number(1, 12), "Pads the number with zeros.", Message("Least number of digits"), default=1),
     )

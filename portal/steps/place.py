@@ -43,7 +43,7 @@ class AwaitPlace(Work):
         """Do nothing: the case keeps its rank until it ends or gives the place back."""
 
     def outputs(self) -> dict[str, Output]:
-        return {"outcome": Output(options={"held": Text.from_message(Message("Place obtained"))})}
+        return {"outcome": Output(options={places.HELD: Text.from_message(Message("Place obtained"))})}
 
     def caption(self, workflow: Workflow, language: str) -> Message:
         return Message("Waits for a place")

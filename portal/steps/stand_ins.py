@@ -13,7 +13,7 @@ from portal.workflow.roles import RoleText
 
 
 def stand_in(work: Work, is_needed: Callable[[str], bool]) -> Work:
-    """Parks wherever the checker must choose the answers itself, and computes those that a route needs."""
+    """Give work that parks where the checker must choose the answers, and computes those that a route needs."""
     if work.task:
         return replace(work.task, assign=Assign(role=RoleText.fixed("anyone")), sign=None)
     is_drawn = work.counter_name and is_needed("value")

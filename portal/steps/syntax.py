@@ -19,16 +19,19 @@ from portal.workflow.keys import (
     Syntax,
     any_of,
     enum,
+    for_example,
     list_of,
     map_of,
     names,
     object_schema,
+    one_of,
     read_keys,
     ref,
     whole_number,
 )
 from portal.workflow.model import Assign, Call, Shown, When
 from portal.workflow.nodes import Keys, Node
+from portal.workflow.operations import time_of_day
 from portal.workflow.roles import ROLE
 from portal.workflow.text import Text, read_text
 
@@ -60,9 +63,9 @@ def _read_date(node: Node) -> Expression:
 
 
 def _read_time(node: Node) -> time:
-    if not (found := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", node.string())):
+    if not (found := time_of_day(node.string())):
         raise node.error(Message("Write a time as 09:00."))
-    return time(int(found[1]), int(found[2]))
+    return found
 
 
 def read_when(given: Keys) -> When:
@@ -98,7 +101,7 @@ WHEN_KEYS = (
     AFTER,
     Key(
         "at",
-        EXPRESSION.but(read=_read_date).but(input=Input.BOUND),
+        EXPRESSION.but(read=_read_date, input=Input.BOUND),
         "A date, or an expression that gives one.",
         Message("Or on the date"),
         is_rare=True,
@@ -110,9 +113,10 @@ WHEN_KEYS = (
         Message("At the time"),
         attribute="time_of_day",
         is_rare=True,
-        hint=Message("For example: %(example)s", example="09:00"),
+        hint=for_example("09:00"),
     ),
 )
+RESTART = one_of("never", "yearly").but(choices={"": Message("Never"), "yearly": Message("Every year")})
 RETRY_KEYS = (
     Key(
         "attempts",

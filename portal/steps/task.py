@@ -200,11 +200,7 @@ class Task(Work):
     @classmethod
     def read(cls, given: Keys) -> Self:
         values = read_keys(given, cls.keys)
-        if "send_back" not in given:
-            given.refuse(
-                ("fix_within",),
-                lambda key: Message("“%(key)s” only makes sense with “%(other)s”.", key=key, other="send_back"),
-            )
+        given.refuse_without("send_back", "fix_within")
         if "drafts" not in given:
             values["drafts"] = any(each.kind.is_page for each in values["form"])
         if values["sign"] and not values["outcomes"]:

@@ -81,12 +81,12 @@ class BlankAnswer(ExpressionError):
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:
-    """Raises ExpressionError, which says what failed and with which values."""
+    """Give an expression's value. Raises ExpressionError, which says what failed and with which values."""
     if scope.evaluator:
         return scope.evaluator(expression, scope)
     evaluation = _Evaluation(scope)
     try:
-        return evaluation.weighed(evaluation.value(expression.tree, {}))
+        return evaluation.charged(evaluation.value(expression.tree, {}))
     except ExpressionError as error:
         cause = error.message
     except ZeroDivisionError:
@@ -129,14 +129,14 @@ class _Evaluation:
         if self.work > limits.EXPRESSION_WORK or self.meter.work > limits.COMMAND_WORK:
             raise ExpressionError(Message("It takes too much work."))
 
-    def weighed(self, value: Value, depth: int = 0) -> Value:
+    def charged(self, value: Value, depth: int = 0) -> Value:
         """Charge for a value's whole size: a short list can hold one long list many times over."""
         if isinstance(value, str):
             self.spend(len(value) // 4)
         elif isinstance(value, list | dict):
             self.spend(len(value) if depth < 2 * limits.NESTING else limits.EXPRESSION_WORK + 1)
             for entry in value.values() if isinstance(value, dict) else value:
-                self.weighed(entry, depth + 1)
+                self.charged(entry, depth + 1)
         return value
 
     def value(self, node: ast.expr, bound: dict[str, Value]) -> Value:
@@ -170,11 +170,11 @@ class _Evaluation:
                 return self.apply(ARITHMETIC[ast.Mult], self.value(node.operand, bound), sign)
             case ast.BinOp():
                 left, right = self.value(node.left, bound), self.value(node.right, bound)
-                return self.weighed(self.apply(ARITHMETIC[type(node.op)], left, right))
+                return self.charged(self.apply(ARITHMETIC[type(node.op)], left, right))
             case ast.Compare():
                 return self.compare(node, bound)
             case ast.Call(func=ast.Name(id=name)):
-                arguments = [self.weighed(self.value(argument, bound)) for argument in node.args]
+                arguments = [self.charged(self.value(argument, bound)) for argument in node.args]
                 return self.apply(FUNCTIONS[name], *([self.scope.today] if name == "today" else []), *arguments)
             case ast.ListComp() | ast.GeneratorExp():
                 return [self.value(node.elt, names) for names in self.bindings(node.generators, bound)]
@@ -183,7 +183,7 @@ class _Evaluation:
     def compare(self, node: ast.Compare, bound: dict[str, Value]) -> bool:
         left = self.value(node.left, bound)
         for comparison, operand in zip(node.ops, node.comparators, strict=True):
-            right = self.weighed(self.value(operand, bound))
+            right = self.charged(self.value(operand, bound))
             if not COMPARISONS[type(comparison)](left, right):
                 return False
             left = right

@@ -21,9 +21,9 @@ _ALLOWED = (
     *(ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub, ast.UAdd, ast.BinOp, ast.Compare),
     *(ast.ListComp, ast.GeneratorExp, ast.comprehension, ast.Load, ast.Store, *ARITHMETIC, *COMPARISONS),
 )
-# Authors may call a field `from` or `return`: such words are disguised while Python's parser reads the text.
+# Authors may call a field `from` or `return`: such words get a suffix while Python's parser reads the text.
 _OPERATOR_WORDS = {"and", "or", "not", "in", "is", "if", "else", "for"}
-_DISGUISE = "__word"
+_KEYWORD_SUFFIX = "__word"
 _STRING_OR_WORD = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\.?)([^\W\d]\w*)""")
 
 
@@ -80,10 +80,10 @@ def parse_expression(source: str, line: int = 1) -> Expression:
         raise invalid(line, too_long)
     if source.startswith("{{"):
         raise invalid(line, Message("An expression is expected here: write it without braces."))
-    disguised = f"({_STRING_OR_WORD.sub(_disguise, source)}\n)"
+    escaped = f"({_STRING_OR_WORD.sub(_escape_keyword, source)}\n)"
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(disguised, mode="eval").body
+            tree = ast.parse(escaped, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         if days := re.search(r"[-+] *(\d+) *(d|days?)\b", source):
             advice = Message("To add or take away days, write the number alone: %(days)s.", days=days[1][:20])
@@ -93,25 +93,25 @@ def parse_expression(source: str, line: int = 1) -> Expression:
             source=source[:200],
         )
         raise invalid(line, advice) from None
-    _admit(tree, disguised, line, 0)
+    _validate(tree, escaped, line, 0)
     return Expression(source, line, tree)
 
 
-def _disguise(found: re.Match[str]) -> str:
+def _escape_keyword(found: re.Match[str]) -> str:
     dot, word = found[1], found[2]
     is_name = word and keyword.iskeyword(word) and (dot or word not in _OPERATOR_WORDS)
-    return found[0] + _DISGUISE if is_name else found[0]
+    return found[0] + _KEYWORD_SUFFIX if is_name else found[0]
 
 
-def _admit(node: ast.AST, source: str, line: int, depth: int) -> None:
+def _validate(node: ast.AST, source: str, line: int, depth: int) -> None:
     if depth > limits.EXPRESSION_DEPTH:
         raise invalid(line, Message("The expression is nested too deeply."))
     refused = not isinstance(node, _ALLOWED)
     match node:
         case ast.Name():
-            node.id = node.id.removesuffix(_DISGUISE)
+            node.id = node.id.removesuffix(_KEYWORD_SUFFIX)
         case ast.Attribute():
-            node.attr = node.attr.removesuffix(_DISGUISE)
+            node.attr = node.attr.removesuffix(_KEYWORD_SUFFIX)
         case ast.Constant(value=float() | int()):
             written = ast.get_source_segment(source, node) or ""
             refused = not re.fullmatch(r"[0-9]*\.?[0-9]*", written) or len(written) > limits.NUMBER_DIGITS
@@ -126,7 +126,7 @@ def _admit(node: ast.AST, source: str, line: int, depth: int) -> None:
         case ast.Call():
             refused = not isinstance(node.func, ast.Name)
     if refused:
-        construct = (ast.get_source_segment(source, node) or source.strip("(\n)")).replace(_DISGUISE, "")
+        construct = (ast.get_source_segment(source, node) or source.strip("(\n)")).replace(_KEYWORD_SUFFIX, "")
         raise invalid(line, Message("“%(construct)s” is not allowed in an expression.", construct=construct[:80]))
     for child in ast.iter_child_nodes(node):
-        _admit(child, source, line, depth + 1)
+        _validate(child, source, line, depth + 1)

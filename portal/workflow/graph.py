@@ -3,12 +3,14 @@
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from portal.caching import cached_property
 
 if TYPE_CHECKING:
     from portal.workflow.model import Step
+
+T = TypeVar("T")
 
 
 class Graph:
@@ -24,11 +26,11 @@ class Graph:
 
     def reachable_from(self, step: str) -> set[str]:
         """List the steps that can come after this one."""
-        return _spread(self.successors[step], self.successors.__getitem__)
+        return reachable(self.successors[step], self.successors.__getitem__)
 
     def reachable_avoiding(self, first: Iterable[str], avoided: set[str]) -> set[str]:
         """List these steps, and those that can follow them without passing through an avoided one."""
-        return _spread(first, lambda name: (each for each in self.successors[name] if each not in avoided))
+        return reachable(first, lambda name: (each for each in self.successors[name] if each not in avoided))
 
     def ahead_of(self, step: str) -> set[str]:
         """List the steps that can come after this one without the case being sent back."""
@@ -36,17 +38,17 @@ class Graph:
 
     def leading_to(self, step: str) -> set[str]:
         """List the steps that can come before this one."""
-        return _spread(self.predecessors[step], self.predecessors.__getitem__)
+        return reachable(self.predecessors[step], self.predecessors.__getitem__)
 
     @cached_property
     def dominators(self) -> dict[str, set[str]]:
         """Map each reachable step to the steps that every path to it passes through, itself included."""
-        reachable = {self.start} | self.reachable_from(self.start)
-        found = {name: set(reachable) for name in reachable} | {self.start: {self.start}}
+        names = {self.start} | self.reachable_from(self.start)
+        found = {name: set(names) for name in names} | {self.start: {self.start}}
         pending = dict.fromkeys(self.successors[self.start])
         while pending:
             del pending[name := next(iter(pending))]
-            before = (found[other] for other in self.predecessors[name] if other in reachable)
+            before = (found[other] for other in self.predecessors[name] if other in names)
             common = {name} if name == self.start else {name} | set.intersection(*before)
             if common != found[name]:
                 found[name] = common
@@ -89,25 +91,18 @@ class Graph:
         return most
 
     def _leading(self, join: str, split: str) -> set[str]:
-        return _spread([join], lambda name: () if name == split else self.predecessors[name])
+        return reachable([join], lambda name: () if name == split else self.predecessors[name])
 
     @cached_property
     def _last_first(self) -> list[str]:
         """Order the reachable steps so that each comes after those it leads to, loops aside."""
-        order, seen, path = [], {self.start}, [self.start]
-        while path:
-            if new := next((to for to in self.successors[path[-1]] if to not in seen), None):
-                seen.add(new)
-                path.append(new)
-            else:
-                order.append(path.pop())
-        return order
+        return postorder([self.start], self.successors.__getitem__)
 
     def feeders(self, join: str) -> frozenset[str]:
         """List the steps from which a path leads to the join without passing through its split again."""
         if join not in self._feeders:
             ends = (join, self.split_of(join))
-            found = _spread(self.predecessors[join], lambda name: () if name in ends else self.predecessors[name])
+            found = reachable(self.predecessors[join], lambda name: () if name in ends else self.predecessors[name])
             self._feeders[join] = frozenset(found - {join})
         return self._feeders[join]
 
@@ -130,11 +125,26 @@ def _taken_together(step: "Step") -> list[list[str]]:
     return [always + targets for targets in (*held, [flow.to for flow in step.flows if flow.is_else])]
 
 
-def _spread(first: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    found: set[str] = set()
+def reachable(first: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> set[T]:
+    """Find these nodes, their neighbours, and so on."""
+    found: set[T] = set()
     pending = list(first)
     while pending:
-        if (name := pending.pop()) not in found:
-            found.add(name)
-            pending.extend(neighbours(name))
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending.extend(neighbours(node))
     return found
+
+
+def postorder(roots: Iterable[str], successors: Callable[[str], Iterable[str]]) -> list[str]:
+    """List the nodes in the order in which a depth-first search from each root finishes with them."""
+    order, seen = list[str](), set[str]()
+    for root in roots:
+        path = [] if root in seen else [root]
+        while path:
+            seen.add(path[-1])
+            if following := next((name for name in successors(path[-1]) if name not in seen), None):
+                path.append(following)
+            else:
+                order.append(path.pop())
+    return order

@@ -105,7 +105,7 @@ class Syntax(Generic[T]):
         return replace(self, **changes)
 
     def then(self, convert: Callable[[T], U]) -> "Syntax[U]":
-        """Gives the same syntax, with each value converted once it is read."""
+        """Give the same syntax, with each value converted once it is read."""
         return cast("Syntax[U]", self.but(read=lambda node: convert(self.read(node))))
 
     def keys_of(self, data: Mapping[str, Any]) -> "dict[str, Key]":
@@ -140,17 +140,21 @@ class Key:
         return self.syntax.read(given[self.name]) if self.is_required or self.name in given else self.default
 
 
+def for_example(example: str) -> Message:
+    return Message("For example: %(example)s", example=example)
+
+
 def names(keys: Iterable[Key]) -> list[str]:
     return list(dict.fromkeys(key.name for key in keys))
 
 
 def read_keys(given: Keys, keys: Iterable[Key]) -> dict[str, Any]:
-    """Reads each key, or takes its default, as the keyword arguments of a dataclass."""
+    """Read each key, or take its default, as the keyword arguments of a dataclass."""
     return {key.attribute or key.name: key.read(given) for key in keys}
 
 
 def walk(data: Any, syntax: Syntax[Any], path: Path = ()) -> Iterator[tuple[Path, Any, Holds]]:
-    """Yields each value of plain YAML data with what it holds. A text comes whole, with all its languages."""
+    """Yield each value of plain YAML data with what it holds. A text comes whole, with all its languages."""
     if (parts := _parts(data, syntax)) is not None:
         for name, inner in parts.items():
             yield from walk(data[name], inner, (*path, name))
@@ -159,7 +163,7 @@ def walk(data: Any, syntax: Syntax[Any], path: Path = ()) -> Iterator[tuple[Path
 
 
 def holds_at(data: Any, syntax: Syntax[Any], path: Path) -> Holds:
-    """Finds what is held at one place of plain YAML data."""
+    """Find what is held at one place of plain YAML data."""
     for name in path:
         if (parts := _parts(data, syntax)) is None:
             break
@@ -168,7 +172,7 @@ def holds_at(data: Any, syntax: Syntax[Any], path: Path) -> Holds:
 
 
 def _parts(data: Any, syntax: Syntax[Any]) -> dict[Any, Syntax[Any]] | None:
-    """Gives the syntax of each entry of a list or a mapping, or None for what is read as one value."""
+    """Give the syntax of each entry of a list or a mapping, or None for what is read as one value."""
     if isinstance(data, list):
         # Where one expression is expected, a list stands for its entries' texts.
         is_literal = syntax.holds is Holds.EXPRESSION and not syntax.is_list
@@ -194,12 +198,12 @@ def enum(words: Iterable[str]) -> Schema:
 
 
 def list_schema(entry: Schema) -> Schema:
-    """Describes a list, whose lone entry may be written without brackets."""
+    """Describe a list, whose lone entry may be written without brackets."""
     return any_of({"type": ["array", "null"], "items": entry}, entry)
 
 
 def object_schema(keys: Iterable[Key]) -> Schema:
-    """Describes a mapping. A name that is declared several times may have any of its shapes."""
+    """Describe a mapping. A name that is declared several times may have any of its shapes."""
     by_name: dict[str, list[Key]] = {}
     for key in keys:
         if all(key.syntax.schema != other.syntax.schema for other in by_name.setdefault(key.name, [])):
@@ -265,6 +269,10 @@ def whole_number(least: int, most: int) -> Syntax[int]:
     return Syntax(lambda node: node.integer(least, most), schema, input=Input.LINE)
 
 
+def _read_flag_or_list(node: Node) -> bool | tuple[str, ...]:
+    return tuple(entry.string() for entry in node.listed()) if node.is_list else node.boolean()
+
+
 def read_options(node: Node, label: Callable[[str], Text] = Text.literal) -> dict[str, Text]:
     pairs = list(node.entries()) if node.is_mapping else [(entry, None) for entry in node.listed()]
     options: dict[str, Text] = {}
@@ -292,6 +300,7 @@ NODE = Syntax(lambda node: node, SCALAR)  # read later, when more is known
 STRING = Syntax(Node.string, SCALAR, input=Input.LINE)
 WORD = Syntax(Node.word, SCALAR, input=Input.LINE)
 FLAG = Syntax(Node.boolean, {"type": "boolean"}, input=Input.FLAG)
+FLAG_OR_LIST = Syntax(_read_flag_or_list, any_of(FLAG.schema, {"type": "array", "items": SCALAR}))
 DURATION = Syntax(Node.duration, ref("duration"), input=Input.DURATION)
 TEXT = Syntax(read_text, ref("text"), Holds.TEXT, Input.TEXT)
 LONG_TEXT = TEXT.but(input=Input.LONG_TEXT)

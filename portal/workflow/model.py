@@ -57,6 +57,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Shown:
+    """A step's answers, or one of them, as the file names it: `step` or `step.field`."""
+
     step: str
     field: str | None
     line: int

@@ -34,7 +34,7 @@ _CASE = Shape(dict.fromkeys(("reference", "applicant", "language", "received", "
 
 
 def parts_in(whole: object, kind: type[T]) -> Iterator[T]:
-    """Finds everything of one class in any part of a workflow."""
+    """Find everything of one class in any part of a workflow."""
     if isinstance(whole, kind):
         yield whole
     elif isinstance(whole, tuple | dict):
@@ -79,7 +79,7 @@ def undefined_names(workflow: model.Workflow) -> Iterator[Problem]:
 
 
 def unknown_item_parts(workflow: model.Workflow) -> Iterator[Problem]:
-    """Finds each `item.name` that the entries of its list do not have. Such a workflow still loads."""
+    """Find each `item.name` that the entries of its list do not have. Such a workflow still loads."""
     known = _known(workflow)
     for step in workflow.steps.values():
         loops = step.work.document.loops() if step.work.document else ()

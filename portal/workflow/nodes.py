@@ -156,3 +156,12 @@ class Keys:
         for key in self.given:
             if key in keys:
                 raise invalid(self.node.key_lines[key], reason(key))
+
+    def refuse_without(self, other: str, *keys: str) -> None:
+        """Refuse these keys unless the other one is given."""
+        if other not in self.given:
+            self.refuse(keys, lambda key: needs(key, other))
+
+
+def needs(key: str, other: str) -> Message:
+    return Message("“%(key)s” only makes sense with “%(other)s”.", key=key, other=other)

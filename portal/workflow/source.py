@@ -17,7 +17,7 @@ from portal.workflow.problems import InvalidWorkflow, invalid
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # What the eye misses on a line that the parser refuses.
-_SLIPS = {
+_HIDDEN_CAUSES = {
     "^ *[\t\u00a0\u202f]": Message("This line is indented with a tab or a no-break space. Use plain spaces."),
     r"^ *(- *)?(\w+:|-)[\u00a0\u202f]": Message("This line has a no-break space where a plain space is needed."),
     "^```": Message("Remove the lines of backquotes around the workflow."),
@@ -55,8 +55,8 @@ def _syntax_error(text: str, error: yaml.YAMLError) -> InvalidWorkflow:
     mark = getattr(error, "problem_mark", None)
     line = min(mark.line + 1, len(lines)) if mark else 1
     for number in range(line, max(line - 2, 0), -1):
-        for slip, cause in _SLIPS.items():
-            if re.match(slip, lines[number - 1]):
+        for pattern, cause in _HIDDEN_CAUSES.items():
+            if re.match(pattern, lines[number - 1]):
                 return invalid(number, cause)
     detail = getattr(error, "problem", None) or str(error)
     if "nesting depth" in detail:  # libyaml reads ahead, and can meet its own limit first

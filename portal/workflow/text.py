@@ -51,14 +51,14 @@ class Text:
         def shown(expression: Expression) -> str:
             with suppress(ExpressionError):
                 if scope:
-                    return escape(_in_words(expression, scope, self._spoken(language)))
+                    return escape(_in_words(expression, scope, self._language_of_values(language)))
             return "…"
 
         return "".join(part if isinstance(part, str) else shown(part) for part in parts)
 
     def render_strictly(self, language: str, scope: Scope, escape: Callable[[str], str] = str) -> str:
-        parts, spoken = self._parts(language), self._spoken(language)
-        return "".join(part if isinstance(part, str) else escape(_in_words(part, scope, spoken)) for part in parts)
+        parts, own = self._parts(language), self._language_of_values(language)
+        return "".join(part if isinstance(part, str) else escape(_in_words(part, scope, own)) for part in parts)
 
     def in_every_language(self, scope: Scope) -> dict[str, str]:
         """Render now, to be read later with `pick`."""
@@ -80,7 +80,7 @@ class Text:
     def _written(self, language: str) -> str:
         return pick({written: written for written in self.variants}, language)
 
-    def _spoken(self, language: str) -> str:
+    def _language_of_values(self, language: str) -> str:
         """Give the language of the text's values: a French sentence holds a French date, whoever reads it."""
         written = self._written(language)
         return written if written in languages() else language

@@ -31,7 +31,7 @@ PARAGRAPH, RUN, TEXT, TABLE, ROW, CELL, TEXT_BOX = (
 
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): " ", qn("w:cr"): " ", qn("w:noBreakHyphen"): "-"}
-_SEEN = tuple(qn(f"w:{name}") for name in ("drawing", "pict", "sym", "br", "sectPr", "fldChar", "fldSimple"))
+_VISIBLE = tuple(qn(f"w:{name}") for name in ("drawing", "pict", "sym", "br", "sectPr", "fldChar", "fldSimple"))
 _DISCARDED = (
     *("del", "moveFrom", "moveFromRangeStart", "moveFromRangeEnd", "moveToRangeStart", "moveToRangeEnd"),
     *("rPrChange", "pPrChange", "tblPrChange", "trPrChange", "tcPrChange", "sectPrChange", "tblGridChange"),
@@ -168,7 +168,7 @@ class MarkedFile:
 
 
 def is_blank(element: Element) -> bool:
-    return not any(each.tag != TEXT or (each.text or "").strip() for each in element.iter(TEXT, *_SEEN))
+    return not any(each.tag != TEXT or (each.text or "").strip() for each in element.iter(TEXT, *_VISIBLE))
 
 
 def unwrap(element: Element) -> None:
