@@ -99,6 +99,10 @@ class Calendar:
     def today(self, now: datetime) -> date:
         return now.astimezone(self.zone).date()
 
+    def wall_clock(self, moment: datetime) -> datetime:
+        """Give the local date and time with no zone, as a spreadsheet needs them."""
+        return moment.astimezone(self.zone).replace(tzinfo=None, microsecond=0)
+
     def moment(self, day: date, at: time = time.min) -> datetime:
         return datetime.combine(day, at, self.zone).astimezone(UTC)
 

@@ -23,3 +23,9 @@ class Actor:
 
 PORTAL = Actor("portal")
 COMMAND_LINE = Actor("command")
+
+
+def link_actor(holder: str | None, signed_in: str | None, sender: str | None = None) -> Actor:
+    """Name whoever uses a link: its holder, or someone else who is signed in, on the holder's behalf."""
+    stands_in = signed_in not in (None, holder)
+    return Actor("link", signed_in or holder, holder if stands_in else None, sender=sender)

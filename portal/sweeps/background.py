@@ -25,11 +25,11 @@ class Background:
     """Start it after any fork: threads do not survive one."""
 
     def __init__(self, app: Flask) -> None:
-        from portal.sweeps.ticks import Ticks
+        from portal.sweeps.scheduler import Scheduler
 
         self.app = app
         self.stopping = threading.Event()
-        self.ticks, self.dispatcher = Ticks(), Dispatcher(app)
+        self.scheduler, self.dispatcher = Scheduler(), Dispatcher(app)
         self.watch, self.clock = leases.LeaseWatch(), ClockWatch()
 
     def start(self, sweeps: bool = True) -> "Background":
@@ -42,19 +42,19 @@ class Background:
             with self.app.app_context():
                 if seconds := current.settings().sweep_seconds:
                     for part in split_round():
-                        self.ticks.add(seconds, partial(run_in_app, self.app, part))
+                        self.scheduler.add(seconds, partial(run_in_app, self.app, part))
             self.dispatcher.start()
-        self.ticks.start()
+        self.scheduler.start()
         return self
 
     def stop(self, patience: float = 10) -> None:
         """Let the jobs in hand finish, so that a restart sends nothing twice."""
         self.dispatcher.stop(patience)
         self.stopping.set()
-        self.ticks.stop()
+        self.scheduler.stop()
 
     def _follow_clock(self) -> None:
-        self.ticks.follow_clock()
+        self.scheduler.follow_clock()
         self.clock.look()
 
     def _repeat(self, seconds: float, work: Callable[[], object]) -> None:

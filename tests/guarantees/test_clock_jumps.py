@@ -12,20 +12,20 @@ from portal.sweeps import cases, registry
 from portal.sweeps.background import ClockWatch
 from portal.sweeps.leases import LEASE, LeaseWatch
 from portal.sweeps.outbox import work_through
-from portal.sweeps.ticks import Ticks
+from portal.sweeps.scheduler import Scheduler
 from tests.guarantees.interleaving import overtake
 from tests.guarantees.scenes import begin, in_context, jobs, overwrite
 
 
 @pytest.mark.parametrize("planned", [timedelta(hours=1), timedelta(days=-20_000)], ids=["back", "forward"])
 def test_a_tick_that_was_planned_before_the_clock_jumped_comes_at_once(planned):
-    ticks, has_ticked = Ticks(), threading.Event()
-    ticks.add(600, has_ticked.set)
-    ticks.start()
-    ticks.scheduler.get_jobs()[0].modify(next_run_time=datetime.now(UTC) + planned)
-    ticks.follow_clock()
+    scheduler, has_ticked = Scheduler(), threading.Event()
+    scheduler.add(600, has_ticked.set)
+    scheduler.start()
+    scheduler.apscheduler.get_jobs()[0].modify(next_run_time=datetime.now(UTC) + planned)
+    scheduler.follow_clock()
     assert has_ticked.wait(30)
-    ticks.stop()
+    scheduler.stop()
 
 
 def test_an_occasional_sweep_runs_again_after_the_clock_is_set_back(portal, monkeypatch):

@@ -13,7 +13,7 @@ from portal import current, plugins
 from portal.delivery.failures import DeliveryError, FailureScope
 from portal.engine.rescue import Resolve
 from portal.i18n import Message
-from portal.services import destinations, time_limit
+from portal.services import action_timeouts, destinations
 from portal.services.mail import mailing
 from portal.services.mail.case_letters import RoleTask
 from portal.services.mail.site_letters import IncidentOpened, PasswordChanged
@@ -162,7 +162,7 @@ def test_a_sweep_that_calls_an_outside_service_shares_its_thread_with_no_other(p
 class TestTimeLimit:
     @pytest.fixture(autouse=True)
     def _no_time_at_all(self, hang, monkeypatch):
-        monkeypatch.setattr(time_limit, "action_seconds", lambda: 0)
+        monkeypatch.setattr(action_timeouts, "action_seconds", lambda: 0)
         plugins.action("budget")(hang)
 
     def test_an_action_past_its_limit_opens_an_incident_and_its_late_result_is_not_used(
@@ -173,7 +173,7 @@ class TestTimeLimit:
         assert "did not end within" in portal.case()["incidents"][0]["message"]
         assert "“action:budget” may be failing" in diagnosis(portal)[0][1]
 
-        monkeypatch.setattr(time_limit, "action_seconds", lambda: PATIENCE)
+        monkeypatch.setattr(action_timeouts, "action_seconds", lambda: PATIENCE)
         plugins.action("budget")(lambda context: {"late": False})
         portal.perform(Resolve("retry"))
         hang.may_end.set()
@@ -184,7 +184,7 @@ class TestTimeLimit:
         assert (open_incidents(case), diagnosis(portal)[0][0]) == ([], "ok")
 
     def test_an_action_that_never_ends_cannot_fill_the_process_with_threads(self, portal, hang, monkeypatch):
-        monkeypatch.setattr(time_limit, "MOST_ABANDONED", 1)
+        monkeypatch.setattr(action_timeouts, "MOST_ABANDONED", 1)
         begin(portal, "budget: {call: budget}")
         another_case(portal)
         portal.deliver()

@@ -60,7 +60,12 @@ def test_only_the_cache_keeps_what_the_database_said():
         for file in (ROOT / "portal" / folder).rglob("*.py")
         if re.search(r"current\.shared\(|extensions\.setdefault", file.read_text())
     }
-    others = {"services/outbox.py", "services/mail/mailing.py", "services/time_limit.py", "services/tables/remote.py"}
+    others = {
+        "services/outbox.py",
+        "services/mail/mailing.py",
+        "services/action_timeouts.py",
+        "services/tables/remote.py",
+    }
     assert sharing == {"store/caching.py", *others}
 
 

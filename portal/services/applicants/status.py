@@ -13,7 +13,7 @@ from portal.errors import NotFound, Refusal, Stale
 from portal.i18n import Message, pick
 from portal.links import Link, Purpose
 from portal.markdown import escape_markdown
-from portal.services.actors import Actor
+from portal.services.actors import Actor, link_actor
 from portal.services.applicants.send_backs import is_send_back
 from portal.services.applicants.sendings import Sending, sendings_of
 from portal.services.applicants.timeline import ENDINGS, SENT_BACK, Milestone, Timeline
@@ -134,7 +134,7 @@ class Overview:
 
     @property
     def timeline(self) -> list[Milestone]:
-        """Oldest first."""
+        """List the milestones and the failed mails, oldest first."""
         failures = [Milestone(each.at, _unreached_words(each).in_language(self.language)) for each in self._unreached]
         once_a_day = {(self.site.calendar.today(each.at), each.words): each for each in reversed(failures)}
         return sorted([*self._milestones, *once_a_day.values()], key=lambda milestone: milestone.at)
@@ -303,9 +303,8 @@ def _require_status_link(effect: RequireStatusLink, performed: Performed) -> Non
 
 
 def acting_for(case: StoredCase, signed_in: str | None) -> Actor:
-    """Name whoever uses a status link: the applicant, or someone who is signed in, on their behalf."""
-    stands_in = signed_in not in (None, case.applicant)
-    return Actor("link", signed_in or case.applicant, case.applicant if stands_in else None)
+    """Name whoever uses a case's status link."""
+    return link_actor(case.applicant, signed_in)
 
 
 def withdraw(site: Site, link: Link, language: str, signed_in: str | None = None) -> None:

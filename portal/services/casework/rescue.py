@@ -59,6 +59,8 @@ class Move:
     command: Callable[[CaseFile, Order], Command]
     needs_reason: bool = True
     takes_input: bool = False  # what would follow is known only once its page has been filled in
+    is_about_token: bool = True  # or about an incident on one
+    minds_reminders: bool = False  # a reminder since its page was drawn makes it stale
 
 
 def make_move(file: CaseFile, name: str, order: Order, actor: Actor, review: Review, language: str) -> None:
@@ -77,16 +79,18 @@ def make_move(file: CaseFile, name: str, order: Order, actor: Actor, review: Rev
 
 def plan_move(file: CaseFile, name: str, order: Order) -> Plan:
     """Raise Stale if the move can no longer be made, or if something has happened to its token since it was seen."""
-    token = subject_token(file, name, order.on) if is_possible(file, name, order.on) else None
+    if not is_possible(file, name, order.on):
+        raise Stale(CHANGED)
+    move, token = MOVES[name], subject_token(file, name, order.on)
     # A correction is bound to the answers instead.
     watched = [token.number] if token and name != "correct" else []
-    if not is_possible(file, name, order.on) or has_changed(file, watched, order.seen, name in ("remind", "fire")):
+    if has_changed(file, watched, order.seen, move.minds_reminders):
         raise Stale(CHANGED)
     effects = [QueueJobs([_copy_of_mail(file, order)])] if name == "resend" else []
-    command = MOVES[name].command(file, order)
+    command = move.command(file, order)
     if isinstance(command, commands.AddItem):
         watched.append(file.case.next_number)
-    return Plan(command, watched if MOVES[name].takes_input else (), effects)
+    return Plan(command, watched if move.takes_input else (), effects)
 
 
 def is_possible(file: CaseFile, name: str, on: int) -> bool:
@@ -101,7 +105,7 @@ def subject_token(file: CaseFile, name: str, on: int) -> Token | None:
     """Give the token that a possible move is about, if it is about one."""
     if MOVES[name].subjects is _incidents:
         return file.history.tokens[next(row.token for row in file.open_incidents if row.number == on)]
-    return None if name in ("cancel", "clock", "received", "migrate", "resend", "pass") else file.history.tokens[on]
+    return file.history.tokens[on] if MOVES[name].is_about_token else None
 
 
 def has_changed(file: CaseFile, tokens: Collection[int], seen: int, minds_reminders: bool = False) -> bool:
@@ -127,7 +131,7 @@ def check_reason(reason: str | None, is_needed: bool = True) -> None:
 
 
 def new_holders(site: Site, typed: str, role: str) -> tuple[tuple[str, ...], str | None]:
-    """Some addresses, or a role that someone has."""
+    """Read who is to get a task: some addresses, or a role that someone has."""
     addresses = tuple(_address("addresses", each) for each in typed.replace(",", " ").replace(";", " ").split())
     if bool(addresses) == bool(role):
         raise WrongEntry("addresses", Message("Give an address or choose a role, but not both."))
@@ -262,6 +266,7 @@ MOVES = {
         _live(lambda file, token: is_open_task(file, token) and (token.recipients or token.role)),
         lambda file, order: commands.Remind(order.on),
         needs_reason=False,
+        minds_reminders=True,
     ),
     "reassign": Move(
         Message("Reassign or correct the address"),
@@ -282,6 +287,7 @@ MOVES = {
         Message("The deadline has been applied."),
         _live(lambda file, token: token.deadline),
         _fire,
+        minds_reminders=True,
     ),
     "clock": Move(
         Message("Move the time limit"),
@@ -289,6 +295,7 @@ MOVES = {
         lambda file: [WHOLE_CASE] if file.case.clock_due else [],
         _move_clock,
         takes_input=True,
+        is_about_token=False,
     ),
     "received": Move(
         Message("Correct the day of arrival"),
@@ -296,6 +303,7 @@ MOVES = {
         lambda file: [WHOLE_CASE] if file.history.events[0].details.get("via") == "paper" else [],
         _correct_received,
         takes_input=True,
+        is_about_token=False,
     ),
     "withdraw": Move(
         Message("Withdraw this task"),
@@ -337,6 +345,7 @@ MOVES = {
         _resendable,
         lambda file, order: Record(Event("mail.resent", personal={"to": _copy_of_mail(file, order).recipient})),
         takes_input=True,
+        is_about_token=False,
     ),
     "pass": Move(
         Message("Pass to another team"),
@@ -344,12 +353,14 @@ MOVES = {
         lambda file: [WHOLE_CASE] if can_be_passed(file.case) else [],
         _pass,
         takes_input=True,
+        is_about_token=False,
     ),
     "cancel": Move(
         Message("Cancel the case"),
         Message("The case was cancelled."),
         lambda file: [WHOLE_CASE] if file.case.is_running else [],
         lambda file, order: commands.Cancel(),
+        is_about_token=False,
     ),
     "migrate": Move(
         Message("Move to the newest version"),
@@ -357,5 +368,6 @@ MOVES = {
         lambda file: [file.newer_version.number] if file.case.is_running and file.newer_version else [],
         _migrate,
         takes_input=True,
+        is_about_token=False,
     ),
 }

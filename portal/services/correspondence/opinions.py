@@ -10,7 +10,7 @@ from portal.engine.changes import Event
 from portal.errors import NotFound, Stale, WrongEntry
 from portal.i18n import Message
 from portal.links import Link, Purpose
-from portal.services.actors import PORTAL, Actor
+from portal.services.actors import PORTAL, Actor, link_actor
 from portal.services.case_links import expiry
 from portal.services.casework.case_file import CaseFile
 from portal.services.casework.confirming import CHANGED
@@ -87,7 +87,7 @@ def ask(
         _check_expert(case, expert)
         _check_due(file.site, terms.due)
         mail = OpinionRequest(opinion=case.event_count + 1).job(case.tenant_id, expert, language, case.id)
-        _sum_up(record(case, event, actor, [mail]))
+        _update_summary(record(case, event, actor, [mail]))
         return True
 
     return atomically(work)
@@ -110,7 +110,7 @@ def change(site: Site, case: StoredCase, number: int, seen: int, terms: Terms, a
         data = {"opinion": number, "due": str(terms.due), "waits": terms.waits, "generation": generation}
         mail = OpinionRequest(opinion=number, generation=generation).job(site.id, expert, opinion.language, case.id)
         mails = [] if (expert, terms.due) == (opinion.expert, opinion.due) else [mail]
-        _sum_up(record(past.case, Event(reading.CHANGED, data, {"to": expert}), actor, mails))
+        _update_summary(record(past.case, Event(reading.CHANGED, data, {"to": expert}), actor, mails))
 
     atomically(work)
 
@@ -135,7 +135,7 @@ def withdraw(case: StoredCase, number: int, actor: Actor) -> None:
         if opinion.state is OpinionState.GIVEN:
             raise Stale(_CLOSED[opinion.state])
         if opinion.is_open:
-            _sum_up(_withdraw(past.case, opinion, actor))
+            _update_summary(_withdraw(past.case, opinion, actor))
 
     atomically(work)
 
@@ -149,7 +149,7 @@ def withdraw_after_end(case_id: int) -> None:
         for opinion in recorded_opinions(past).values():
             if opinion.is_open:
                 case = _withdraw(case, opinion, PORTAL)
-        _sum_up(case)
+        _update_summary(case)
 
     atomically(work)
 
@@ -165,7 +165,7 @@ def send_due_reminders(case_id: int) -> None:
                 is_late = is_overdue(site, opinion)
                 jobs = [_reminder(case, opinion), *[announcement(case, opinion.number, reading.OVERDUE)] * is_late]
                 case = record(case, _event(reading.OVERDUE if is_late else reading.REMINDED, opinion), PORTAL, jobs)
-        _sum_up(case)
+        _update_summary(case)
 
     atomically(work)
 
@@ -209,10 +209,11 @@ def give(case: StoredCase, link: Link, view: str, said: Contribution, signed_in:
             return
         if reason := why_closed(opinion, link):
             raise Stale(reason)
-        stands_in = signed_in not in (None, opinion.expert)
-        actor = Actor("link", signed_in or opinion.expert, opinion.expert if stands_in else None)
+        actor = link_actor(opinion.expert, signed_in)
         event = Event(reading.GIVEN, {"opinion": opinion.number}, {"view": view, **said.personal})
-        _sum_up(record(past.case, event, actor, [announcement(case, opinion.number, reading.GIVEN)], said.files))
+        _update_summary(
+            record(past.case, event, actor, [announcement(case, opinion.number, reading.GIVEN)], said.files)
+        )
 
     atomically(work)
 
@@ -292,7 +293,7 @@ def _next_reminder(site: Site, opinion: Opinion) -> datetime | None:
     return early if is_of_use else _deadline(site, opinion)
 
 
-def _sum_up(case: StoredCase) -> None:
+def _update_summary(case: StoredCase) -> None:
     """Bring the case's row into line with its trail. The engine and the sweep read only the row."""
     site, still_open = site_by_id(case.tenant_id), [each for each in opinions_of(history(case)) if each.is_open]
     update_summary(

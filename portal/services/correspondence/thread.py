@@ -41,16 +41,16 @@ class Unread:
     latest: Post
 
 
-def why_closed(past: History, to_applicant: bool = False) -> Message | None:
-    """Say why staff cannot write, or with `to_applicant` why the applicant cannot."""
+def why_closed(past: History, for_applicant: bool = False) -> Message | None:
+    """Say why staff cannot write, or with `for_applicant` why the applicant cannot."""
     case, messages = past.case, messages_of(past)
     if not outline_of(case).messages:
         return Message("This procedure takes no messages.")
     if not case.applicant:
         return Message("This case has no applicant’s address, so it takes no messages.")
-    if sum(each.is_from_applicant == to_applicant for each in messages) >= MOST_MESSAGES:
+    if sum(each.is_from_applicant == for_applicant for each in messages) >= MOST_MESSAGES:
         return Message("This thread is full: each side can write %(most)s messages.", most=MOST_MESSAGES)
-    if to_applicant and case.ended_at:
+    if for_applicant and case.ended_at:
         last = max([case.ended_at, *(each.at for each in messages if not each.is_from_applicant)])
         if current.now() >= last + OPEN_AFTER_END:
             return Message("This request is closed, and takes no more messages. Contact us, quoting its reference.")
@@ -138,7 +138,7 @@ def _post_once(
             if Contribution(earlier.details.get("text", ""), earlier.files).gist != said.gist:
                 raise NonceReused
             return False
-        if reason := why_closed(past, to_applicant=kind == MESSAGE_RECEIVED):
+        if reason := why_closed(past, for_applicant=kind == MESSAGE_RECEIVED):
             raise Stale(reason)
         post(past, Event(kind, {"nonce": nonce}, said.personal))
         return True

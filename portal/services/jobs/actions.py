@@ -11,10 +11,10 @@ from portal.engine.commands import Finish, GiveUp
 from portal.engine.state import Phase, Token, TokenState
 from portal.errors import Stale
 from portal.i18n import Message
+from portal.services.action_timeouts import run_within_limit
 from portal.services.commands import perform
 from portal.services.outbox import job
 from portal.services.sites import site_by_id
-from portal.services.time_limit import run_within_limit
 from portal.services.workflows import workflow_of
 from portal.store import cases
 from portal.store.database import end_reading

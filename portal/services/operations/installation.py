@@ -9,9 +9,9 @@ from portal.delivery.storage import storage
 from portal.delivery.webhooks import endpoints
 from portal.errors import Refusal
 from portal.i18n import Message, languages
+from portal.services.action_timeouts import action_seconds
 from portal.services.identity.sessions import session_limits
 from portal.services.maps import tile_server
-from portal.services.time_limit import action_seconds
 from portal.store import schema, sites
 from portal.store.database import atomically
 

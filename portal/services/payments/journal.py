@@ -81,7 +81,7 @@ def export_journal(site: Site, journal: Journal, file_format: str, language: str
 def _row(site: Site, entry: Transfer, language: str) -> list[Cell]:
     assert entry.settled_at
     return [
-        entry.settled_at.astimezone(site.calendar.zone).replace(tzinfo=None, microsecond=0),
+        site.calendar.wall_clock(entry.settled_at),
         *(entry.id, entry.reference, entry.workflow),
         (REFUND if entry.refund_of else PAYMENT).in_language(language),
         METHODS[Method(entry.method)].in_language(language),
@@ -97,9 +97,8 @@ def _total_rows(journal: Journal, language: str) -> Iterator[tuple[int, list[Cel
 
 def receipt_of(site: Site, case: StoredCase, entry: Transfer, language: str) -> Attachment:
     assert entry.settled_at
-    title = (Message("Receipt for a refund") if entry.refund_of else Message("Receipt for a payment")).in_language(
-        language
-    )
+    kind = Message("Receipt for a refund") if entry.refund_of else Message("Receipt for a payment")
+    title = kind.in_language(language)
     facts = [
         (Message("Receipt"), str(entry.id)),
         (Message("Procedure"), outline_of(case).title.render(language)),
@@ -110,7 +109,5 @@ def receipt_of(site: Site, case: StoredCase, entry: Transfer, language: str) -> 
     ]
     sheet = sheet_for(site, case, title, language)
     end_reading()
-    content = pdf.from_sections(
-        sheet, [pdf.Section("", [(label.in_language(language), text) for label, text in facts])]
-    )
-    return pdf_attachment(f"{title} {entry.id}", content)
+    section = pdf.Section("", [(label.in_language(language), text) for label, text in facts])
+    return pdf_attachment(f"{title} {entry.id}", pdf.from_sections(sheet, [section]))

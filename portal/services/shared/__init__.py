@@ -1,1 +1,1 @@
-"""What a tenant's cases share: counters and places."""
+"""What a tenant's cases share: counters, places, and the links between them."""

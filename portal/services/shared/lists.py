@@ -148,8 +148,7 @@ def export_register(site: Site, staff: Staff, counter: str, language: str) -> Do
 
 def _about_case(site: Site, row: Row[Any], at: datetime, subject: str, language: str) -> list[Cell]:
     state = STATES[row.state] if row.state else Message("Deleted case")
-    moment = at.astimezone(site.calendar.zone).replace(tzinfo=None)
-    return [moment, row.reference, subject, row.applicant, state.in_language(language)]
+    return [site.calendar.wall_clock(at), row.reference, subject, row.applicant, state.in_language(language)]
 
 
 def _export(

@@ -1,4 +1,4 @@
-"""APScheduler's ticks, made to survive a jump of the clock by which it plans them."""
+"""Runs work at intervals with APScheduler, and survives a jump of the clock by which that plans it."""
 
 import logging
 from collections.abc import Callable
@@ -16,22 +16,22 @@ class _FromNow(IntervalTrigger):  # type: ignore[misc]
         return following
 
 
-class Ticks:
+class Scheduler:
     def __init__(self) -> None:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
-        self.scheduler = BackgroundScheduler(timezone="UTC", job_defaults={"misfire_grace_time": None})
+        self.apscheduler = BackgroundScheduler(timezone="UTC", job_defaults={"misfire_grace_time": None})
 
     def add(self, seconds: float, work: Callable[[], object]) -> None:
-        self.scheduler.add_job(work, _FromNow(seconds=seconds, timezone="UTC"))
+        self.apscheduler.add_job(work, _FromNow(seconds=seconds, timezone="UTC"))
 
     def start(self) -> None:
-        self.scheduler.start()
+        self.apscheduler.start()
 
     def stop(self) -> None:
-        self.scheduler.shutdown(wait=False)
+        self.apscheduler.shutdown(wait=False)
 
     def follow_clock(self) -> None:
         """Run at once a tick that is more than its interval away, which means that the clock was set back."""
-        for job in self.scheduler.get_jobs():
+        for job in self.apscheduler.get_jobs():
             if job.next_run_time > (now := datetime.now(UTC)) + job.trigger.interval:
                 job.modify(next_run_time=now)
