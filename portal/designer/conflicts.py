@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from portal.designer.difference import Change, changes_between
-from portal.designer.editing.merging import merge
+from portal.designer.editing.merging import Merged, merge
 from portal.designer.editing.merging_lines import merge_lines
 from portal.designer.validation import validate
 from portal.errors import Refusal
@@ -29,11 +29,16 @@ class Edits:
             return None
         if not self._all_load:
             return merge_lines(self.base, self.mine, self.theirs)
+        merged = self._merge(self.base, mine_wins or ())
+        return merged.text if merged and (mine_wins is not None or not merged.conflicts) else None
+
+    def _merge(self, base: str, mine_wins: Collection[int]) -> Merged | None:
+        """Merge three texts that load. Give None if the result would not."""
         with suppress(Refusal):
-            merged = merge(self.base, self.mine, self.theirs, mine_wins or ())
-            text = with_renames(merged.text, self._renames(self.base))
-            if (mine_wins is not None or not merged.conflicts) and not validate(self.key, text).errors:
-                return text
+            merged = merge(base, self.mine, self.theirs, mine_wins)
+            text = with_renames(merged.text, self._renames(base))
+            if not validate(self.key, text).errors:
+                return Merged(text, merged.conflicts)
         return None
 
     def _renames(self, base: str) -> list[Rename]:
@@ -44,11 +49,10 @@ class Edits:
 
     def conflicts(self, language: str) -> list[list[Change]]:
         """Tell each conflict as what taking my value would change. Give none if only a whole text can be chosen."""
-        if not (self.base and self._all_load and (kept := self.combined(()))):
+        kept = self._merge(self.base, ()) if self.base and self._all_load else None
+        if not kept or kept.conflicts > MOST_CONFLICTS:
             return []
-        if (count := merge(self.base, self.mine, self.theirs).conflicts) > MOST_CONFLICTS:
-            return []
-        told = [self._between(kept, self.combined([number]), language) for number in range(count)]
+        told = [self._between(kept.text, self.combined([number]), language) for number in range(kept.conflicts)]
         return told if all(told) else []
 
     def difference(self, language: str) -> list[Change]:

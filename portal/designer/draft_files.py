@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from portal.designer.drafts import Draft
+from portal.designer.drafts import CHANGED, Draft
 from portal.errors import NotFound, Refusal
 from portal.i18n import Message
 from portal.loader import load_workflow
@@ -44,7 +44,7 @@ def with_file(draft: Draft, name: str, content: bytes, source: str | None = None
     """
     workflow = load_workflow(source or draft.source)
     if name not in file_names(workflow):
-        raise NotFound(Message("The draft has changed since this page was shown. Look at it again first."))
+        raise NotFound(CHANGED)
     for step in workflow.steps.values():
         for file in files_named_by(step):
             if file.name == name:

@@ -18,6 +18,8 @@ from portal.services.workflows import Published, all_published, published, versi
 from portal.store import designs as store
 from portal.store.database import atomically
 
+CHANGED = Message("The draft has changed since this page was shown. Look at it again first.")
+
 
 def digest_of(source: str) -> str:
     return hashlib.sha256(source.encode()).hexdigest()[:32]
@@ -142,7 +144,10 @@ def write(draft: Draft, author: str | None) -> None:
 
 
 def save(site: Site, staff: Staff, key: str, began_from: str, mine: str) -> Draft | None:
-    """Returns the other person's draft if their changes were merged with these. Raises Overlap if they cannot be."""
+    """Save a text, merged with what was saved since `began_from`. Raises Overlap if the two cannot be merged.
+
+    After a merge, give the draft that the other person had left.
+    """
 
     def work() -> Draft | None:
         draft, texts = open_draft(site, staff, key), [mine]
@@ -166,7 +171,7 @@ def save(site: Site, staff: Staff, key: str, began_from: str, mine: str) -> Draf
 
 def unchanged_draft(site: Site, staff: Staff, key: str, seen: str) -> Draft:
     if (draft := open_draft(site, staff, key)).digest != seen:
-        raise Stale(Message("The draft has changed since this page was shown. Look at it again first."))
+        raise Stale(CHANGED)
     return draft
 
 

@@ -21,7 +21,7 @@ UNITS = {
 
 
 def key_labels() -> dict[str, Message]:
-    """Gives each key's label, by its name and by its dotted path. Where a name has several, the outermost wins."""
+    """Give each key's label, by its name and by its dotted path. Where a name has several, the outermost wins."""
     declared = [*WORKFLOW_KEYS, *every_step_key(), *(key for kind in field_types().values() for key in kind.keys)]
     found = sorted(_labels(declared), key=lambda each: len(each[0]), reverse=True)
     return {name: label for path, label in found for name in (path[-1], ".".join(path))}

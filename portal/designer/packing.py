@@ -7,6 +7,7 @@ from portal.analysis.scenarios import ScenarioResult, run_scenarios
 from portal.designer.drafts import Draft
 from portal.designer.editing.document import YamlDocument
 from portal.designer.editing.outline import Data, as_list
+from portal.designer.editing.tables import made_up_row
 from portal.designer.library import examples
 from portal.loader import load_workflow
 from portal.loader.archives import Archive, write_archive
@@ -19,7 +20,7 @@ from portal.store import tables as store
 from portal.workflow.files import file_digest, pin_files, pinned_files
 from portal.workflow.model import Workflow
 from portal.workflow.problems import InvalidWorkflow
-from portal.workflow.tables import COLUMN_TYPES, DeclaredTable
+from portal.workflow.tables import DeclaredTable
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Package:
 
 
 def pack(draft: Draft, workflow: Workflow) -> Package:
-    """Gather a sound draft and its files. A sample may have been copied from a real table, and such rows stay here."""
+    """Gather a sound draft and its files. Sample rows that are also in the site's tables are left out."""
     site, document = draft.site, draft.validation.document()
     _describe_calendars(site, workflow, document)
     real = {name: keys for name, table in workflow.tables.items() if (keys := _real_keys(site, table))}
@@ -111,12 +112,7 @@ def _real_keys(site: Site, table: DeclaredTable) -> set[str]:
 
 def _without(keys: set[str], table: DeclaredTable, written: list[Data]) -> list[Data]:
     """Put a made-up row in place of each of these, so that the form can still be tried."""
-    cells = {name: COLUMN_TYPES[kind].example for name, kind in table.columns.items()}
     taken = {row.key for row in table.sample}
     numbers = (number for number in range(1, 2 * len(written) + 1) if f"sample{number}" not in taken)
-
-    def made_up(number: int) -> Data:
-        return {"key": f"sample{number}", "label_en": f"Example {number}", "label_fr": f"Exemple {number}", **cells}
-
     pairs = zip(table.sample, written, strict=True)
-    return [made_up(next(numbers)) if row.key in keys else data for row, data in pairs]
+    return [made_up_row(next(numbers), table.columns) if row.key in keys else data for row, data in pairs]

@@ -90,7 +90,7 @@ class Panels:
         return self.over(self.step_keys(step, data or {}), step, data or {}, OWN_PAGES)
 
     def flow(self, step: model.Step, data: Data) -> Panel:
-        """Gives the step's outcome a menu of its own, so that a further condition cannot replace it."""
+        """Make a route's panel. The outcome has a menu of its own, so that a further condition cannot replace it."""
         flow = {"to": data} if isinstance(data, str) else data or {}
         shown = [
             replace(each, vocabulary=self.placing(step).on_leaving) if isinstance(each, Condition) else each
@@ -291,14 +291,9 @@ class Panels:
 
     def _before(self, step: model.Step) -> list[model.Step]:
         """List the steps that can have run by then; all of them, for a step that nothing leads to yet."""
-        graph = self.workflow.graph
-        found, pending = set[str](), list(graph.predecessors[step.name])
-        if self.is_outside_steps or (not pending and step.name != self.workflow.start):
-            pending = list(self.workflow.steps)
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += graph.predecessors[name]
+        found = self.workflow.graph.leading_to(step.name)
+        if self.is_outside_steps or (not found and step.name != self.workflow.start):
+            found = set(self.workflow.steps)
         return [other for other in self.workflow.steps.values() if other.name in found and other is not step]
 
     def _titles(self, steps: list[model.Step]) -> dict[str, str]:

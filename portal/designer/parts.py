@@ -138,7 +138,7 @@ class Part:
         """Write what its panel changed, and give the part as it now is."""
         part = self._added(document, changes) if self.is_new else self
         if changes and not self.is_new:
-            self._bracket(document)
+            self._wrap_lone_entries(document)
             if VALUE in changes and (changes[VALUE] is not None or self.is_named):
                 document.put(self.path, changes[VALUE] or {})
             elif VALUE in changes:
@@ -148,7 +148,7 @@ class Part:
         return part
 
     def _added(self, document: YamlDocument, given: dict[str, Data]) -> "Part":
-        self.holder._bracket(document)
+        self.holder._wrap_lone_entries(document)
         path, place, value = self.path, self.path[-1], given.get(VALUE)
         if self.is_named:
             path = (*path[:-1], self._new_name(given))
@@ -189,7 +189,7 @@ class Part:
 
     def remove(self, document: YamlDocument) -> None:
         """Remove it, with the lists and mappings that this leaves empty."""
-        self._bracket(document)
+        self._wrap_lone_entries(document)
         self._follow(document, None)
         gone = self
         while (above := gone.parent) and above.parent and not above.is_entry and len(document.get(above.path)) == 1:
@@ -201,11 +201,11 @@ class Part:
     def move(self, document: YamlDocument, way: int) -> "Part":
         """Move a list's entry one place up (-1) or down (1)."""
         place = int(self.path[-1])
-        self._bracket(document)
+        self._wrap_lone_entries(document)
         document.move(self.path, self.path[:-1], place - 1 if way < 0 else place + 2)
         return replace(self, address=(*self.address[:-1], str(place + way)))
 
-    def _bracket(self, document: YamlDocument) -> None:
+    def _wrap_lone_entries(self, document: YamlDocument) -> None:
         """Put a list around each lone entry on the way here, since a path counts places."""
         for depth, name in enumerate(self.path):
             lone = document.get(self.path[:depth])

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from portal.analysis.scenarios import run_scenarios
 from portal.designer import drafts
@@ -14,7 +14,8 @@ from portal.engine.migration import Renames
 from portal.errors import Refusal, Stale
 from portal.i18n import Message
 from portal.services import workflows
-from portal.services.casework.confirming import Unconfirmed, as_shown, make
+from portal.services.casework.case_file import CaseFile
+from portal.services.casework.confirming import Plan, Unconfirmed, as_shown, make
 from portal.services.casework.consequences import Consequences
 from portal.services.casework.migration import (
     Unplaced,
@@ -32,6 +33,7 @@ from portal.workflow.model import Step, Workflow
 from portal.workflow.problems import InvalidWorkflow
 
 MIGRATED_AT_ONCE = 300
+_NEWER_VERSION = Message("Another version was published meanwhile. Look at the differences again.")
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,19 @@ class Migration:
 
 
 def migrate_some(
-    site: Site, staff: Staff, key: str, renames: Mapping[str, str], shown: Collection[str], language: str
+    site: Site, staff: Staff, key: str, to: int, renames: Mapping[str, str], shown: Collection[str], language: str
 ) -> Migration:
-    """Move as many running cases as fit in one request, but for those whose consequences have not been `shown`."""
+    """Move to version `to` as many running cases as fit in one request, if their consequences have been `shown`."""
+
+    def plan(file: CaseFile) -> Plan:
+        if file.newer_version and file.newer_version.number != to:
+            raise Stale(_NEWER_VERSION)
+        return plan_migration(file, renames)
+
     migration = Migration()
     for count, file in enumerate(cases_behind(site, key), 1):
         try:
-            make(file, partial(plan_migration, renames=renames), as_shown(shown), staff.acting(), language)
+            make(file, plan, as_shown(shown), staff.acting(), language)
         except Unconfirmed as unconfirmed:
             migration.unconfirmed.setdefault(unconfirmed.consequences, []).append(file.case.reference)
         except Refusal as refusal:
@@ -110,7 +118,7 @@ def _glossary(source: str, language: str) -> Glossary:
 
 
 def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) -> Version:
-    """Publishes exactly the text that was looked at, over exactly the version that it was compared with."""
+    """Publish exactly the text that was looked at, over exactly the version that it was compared with."""
     seen_draft = drafts.unchanged_draft(site, staff, key, seen)
     if not (workflow := seen_draft.validation.workflow):
         raise InvalidWorkflow(seen_draft.validation.errors)
@@ -123,7 +131,7 @@ def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) ->
         # The rights were checked against the version that was live when the draft was read.
         checked_version = seen_draft.live.version.number if seen_draft.live else 0
         if is_new and not version.number - 1 == seen_version == checked_version:
-            raise Stale(Message("Another version was published meanwhile. Look at the differences again."))
+            raise Stale(_NEWER_VERSION)
         if version.number == 1 and (held_on := staff.workflow_ids("design")):
             store.extend_design_right(staff.roles, held_on, version.workflow_id)
         draft = drafts.find_draft(site, key)
@@ -135,7 +143,7 @@ def publish(site: Site, staff: Staff, key: str, seen: str, seen_version: int) ->
 
 
 def _require_rights_on_cases(site: Site, staff: Staff, workflow: Workflow, live: Published | None) -> None:
-    """Designing alone must neither delete cases nor start another workflow's, whose form a parent bypasses."""
+    """Refuse, to someone who only designs, a version that deletes cases sooner or starts another workflow's."""
     if live and workflow.retention and not staff.may_on_all("operate", live.id):
         before = live.workflow.retention
         if not before or workflow.retention.seconds < before.seconds:

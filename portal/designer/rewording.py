@@ -7,7 +7,7 @@ from portal.analysis.findings import Finding, Kind, Silence, TakenMove, with_way
 from portal.designer.editing.document import YamlDocument
 from portal.designer.glossary import OUTCOME, Glossary
 from portal.designer.labels import key_labels
-from portal.designer.sayings import SAYINGS
+from portal.designer.plain_messages import PLAIN_MESSAGES
 from portal.fields.registry import field_types
 from portal.i18n import Message
 from portal.workflow.model import Step, Workflow
@@ -104,8 +104,8 @@ def in_clerks_words(message: Message, glossaries: Sequence[Glossary], step: str 
             )
         elif name == "type" and value in field_types():
             values[name] = field_types()[str(value)].label
-    sayings = (saying for start, saying in SAYINGS.items() if message.template.startswith(start))
-    return next(sayings, message).with_values(**values)
+    plain = (words for start, words in PLAIN_MESSAGES.items() if message.template.startswith(start))
+    return next(plain, message).with_values(**values)
 
 
 def _turn(turn: TakenMove, workflow: Workflow, language: str) -> str:

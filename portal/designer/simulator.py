@@ -13,6 +13,7 @@ from portal.analysis.places import TrialTables, sample_pools
 from portal.analysis.scenarios import SCENARIO_KEYS, set_up
 from portal.answers.send_backs import fixes_of, label_of, step_to_fix
 from portal.answers.showing import ShownAnswer, show_answers
+from portal.designer.drafts import CHANGED
 from portal.designer.editing.outline import Data
 from portal.designer.editing.spelling import inline
 from portal.designer.simulated_mail import SimulatedMail, documents_in, simulate_mail, simulate_to_applicant
@@ -73,7 +74,7 @@ class Turn:
 
     @property
     def other_outcomes(self) -> list[tuple[str, Text]]:
-        """The outcomes that a result may have, besides the usual one."""
+        """List the outcomes that a result may have, besides the usual one."""
         return list(self.step.work.options_of("outcome").items())[1:]
 
     @property
@@ -82,7 +83,7 @@ class Turn:
 
     @property
     def answer_to_sign(self) -> int | None:
-        """The answer that holds the document that this person is asked to sign."""
+        """Give the answer that holds the document that this person is asked to sign."""
         return self.token.sees.get(self.step.task.sign or "") if self.token and self.step.task else None
 
     def returnables(self, workflow: model.Workflow, language: str) -> dict[str, str]:
@@ -180,7 +181,7 @@ class Simulator:
         """Give what a document step wrote in this trial, by the number of its answer."""
         for number in (number for each in self.moves for number in each.documents if str(number) == answer):
             return dict(self.case.written[number].values)
-        raise NotFound(Message("The draft has changed since this page was shown. Look at it again first."))
+        raise NotFound(CHANGED)
 
     def pool_label(self, name: str) -> str:
         """Give the words for what a scenario fills or frees: a row's label, or else the name itself."""

@@ -7,7 +7,7 @@ from portal.delivery.payments import all_providers
 from portal.delivery.webhooks import endpoints
 from portal.designer.controls.plain import Choices
 from portal.designer.editing.outline import Data
-from portal.i18n import languages
+from portal.designer.editing.tables import made_up_row
 from portal.services.appointments.reading import all_calendars
 from portal.services.identity.staff import Staff
 from portal.services.mail.letter import kinds
@@ -17,7 +17,7 @@ from portal.store import tables
 from portal.workflow.keys import Names
 from portal.workflow.tables import is_label
 
-SAMPLE_ROWS = 10
+SAMPLE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,9 @@ class SiteNames:
         return {name: name for name in names}
 
     def table(self, name: str) -> dict[str, Data] | None:
-        """Declare a table as the site has it. Only someone who may edit it gets its first rows as a sample."""
+        """Declare a table with the site's columns. Its sample is made up: real rows may describe people."""
         if not (table := tables.table_by_name(self.site.id, name)):
             return None
         columns = {column: kind for column, kind in table.types.items() if column != "key" and not is_label(column)}
-        read = {"label", *(f"label_{language}" for language in languages()), *columns}
-        rows = tables.search_rows(table.id, "", limit=SAMPLE_ROWS) if self.staff.may_edit_table(table.id) else []
-        sample = [{"key": row.key} | {each: cell for each, cell in row.cells.items() if each in read} for row in rows]
-        return {key: value for key, value in (("columns", columns), ("sample", sample)) if value}
+        sample = [made_up_row(number, columns) for number in range(1, SAMPLE_ROWS + 1)]
+        return ({"columns": columns} if columns else {}) | {"sample": sample}

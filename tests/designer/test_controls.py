@@ -195,12 +195,14 @@ def test_a_table_comes_from_the_site_and_its_sample_follows_its_columns(portal, 
     added.press("Save", table="rooms")
     tables = file_of(designer)["tables"]
     assert list(tables) == ["weeks", "rooms"] and tables["rooms"]["columns"] == {"size": "integer", "floor": "text"}
+    assert [row["key"] for row in tables["rooms"]["sample"]] == ["sample1", "sample2", "sample3"]
+    assert "top" not in str(tables["rooms"])  # a real row may describe a person
     create_tables(portal, SMALL.replace("weeks", "bands"))
     designer("/settings?part=tables.new").press("Add", name="bands")
     assert file_of(designer)["tables"]["bands"]["columns"] == {"size": "integer"}
 
     designer("/settings?part=tables.1.columns.1").press("Save", name="storey")
-    assert file_of(designer)["tables"]["rooms"]["sample"][0].items() >= {"size": "9", "storey": "top"}.items()
+    assert file_of(designer)["tables"]["rooms"]["sample"][0].items() >= {"size": "12", "storey": "North"}.items()
     designer("/settings?part=tables.1.columns.1").press("Delete")
     assert "storey" not in file_of(designer)["tables"]["rooms"]["sample"][0]
 

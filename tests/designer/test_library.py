@@ -71,6 +71,11 @@ def test_the_publish_page_makes_the_tables_and_calendars_that_a_copy_needs(porta
     assert "Version 1 is live" in page.press("Create it with the sample desks").press("Publish version 1").text
 
 
+def test_renaming_a_question_that_a_word_file_quotes_asks_first(designer):
+    page = designer.press("Copy the example", example="internship").fetch("?field=0").press("Rename", name="pupil")
+    assert "The Word file “internship.en.docx”" in page.text and "You would have to correct that file" in page.text
+
+
 def test_word_files_travel_in_an_archive_that_was_zipped_again(portal, designer, tmp_path):
     page = designer.press("Copy the example", example="internship").click("Settings").click("Send it to another site")
     with zipfile.ZipFile(io.BytesIO(page.click("Download the archive").response.data)) as archive:

@@ -334,6 +334,18 @@ def test_a_trial_that_cannot_be_replayed_says_why(clerk, run):
     assert page.soup.select_one(".notice.warning") or page.status == 422
 
 
+def test_cases_are_not_moved_to_a_version_that_the_page_did_not_name(portal, clerk, admin):
+    portal.start("leave", email="ada@example.org", days="2")
+    admin("/forms/request?field=1").press("Save", **{"label.en": "Days off"})
+    stale = admin("/publish").press("Publish version 2")
+    admin("/forms/request?field=1").press("Save", **{"label.en": "Days away"})
+    admin("/publish").press("Publish version 3")
+
+    page = stale.press("Move them to version 2")
+    assert "Another version was published meanwhile" in page.text and portal.case()["version"] == 1
+    assert "1 case was moved" in page.press("Move them to version 3").text
+
+
 def test_publishing_shows_the_difference_then_offers_to_move_running_cases(portal, clerk, admin):
     portal.start("leave", email="ada@example.org", days="2")
     clerk("/steps/boss").press("Rename", name="manager")

@@ -8,8 +8,8 @@ import portal
 from portal.analysis.check import check
 from portal.assets import EXAMPLES
 from portal.designer.facts import facts_of
+from portal.designer.plain_messages import PLAIN_MESSAGES
 from portal.designer.rewording import REWORDINGS, reword
-from portal.designer.sayings import SAYINGS
 from portal.loader import load_workflow
 from tests.analysis import test_check, test_grants
 from tests.support.memory import workflow
@@ -57,9 +57,9 @@ def test_no_message_about_a_workflow_reaches_a_page_with_a_key_of_the_file_in_it
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Message"
         if isinstance(node.args[0], ast.Constant)
     }
-    assert not [start for start in SAYINGS if not any(each.startswith(start) for each in templates)]
+    assert not [start for start in PLAIN_MESSAGES if not any(each.startswith(start) for each in templates)]
     findings = ("This flow leaves", "Parallel branches meet", "A loop multiplies", "No flow ", "It can happen")
-    known = (*SAYINGS, *SOURCE_ONLY, *findings, "The request is granted at", "A case can reach both")
+    known = (*PLAIN_MESSAGES, *SOURCE_ONLY, *findings, "The request is granted at", "A case can reach both")
     known += ("Write {{ if", "This {{ end", "Full: you", "The name that the site")  # about a Word file, or no key
     assert not [each for each in templates if SPEAKS_OF_KEYS.search(each) and not each.startswith(known)]
 

@@ -7,6 +7,7 @@ from portal.designer.controls.plain import Choices, Control, Flag, Inputs
 from portal.designer.controls.texts import TextInputs
 from portal.designer.editing.naming import free_name
 from portal.designer.editing.outline import Data, Ordered, as_list
+from portal.designer.glossary import labelled_options
 from portal.fields.choice import sample_options
 from portal.i18n import languages
 from portal.workflow.text import Text
@@ -24,7 +25,7 @@ class Options(Control):
     are_outcomes: bool = False
 
     def show(self, data: Data) -> Inputs | None:
-        options = {} if data == sample_options() else _as_mapping(data)
+        options = {} if data == sample_options() else dict(labelled_options(data))
         inputs = dict[str, str]()
         for row, (value, text) in enumerate(options.items()):
             inputs[f"{self.key}.{row}"] = value
@@ -32,7 +33,7 @@ class Options(Control):
         return inputs if len(options) <= MOST_OPTIONS else None
 
     def read(self, typed: Inputs, old: Data) -> Data:
-        before, options = _as_mapping(old), Ordered()
+        before, options = dict(labelled_options(old)), Ordered()
         # Above each row is a folded one, for an option that goes between two others.
         names = (f"{self.key}.{number}{above}" for number in range(MOST_OPTIONS + SPARE_ROWS) for above in ("+", ""))
         rows = [TextInputs(name) for name in names]
@@ -62,10 +63,6 @@ class Options(Control):
 
     def _unlabelled(self, value: str) -> str:
         return Text.from_name(value).render("") if self.are_outcomes else value
-
-
-def _as_mapping(options: Data) -> dict[str, Data]:
-    return options if isinstance(options, dict) else dict.fromkeys(as_list(options))
 
 
 @dataclass(frozen=True)

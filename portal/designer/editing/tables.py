@@ -1,6 +1,6 @@
 """Keeps the `tables` key in step with the questions that read it, and a table's sample with its columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from portal.designer.editing.document import YamlDocument
 from portal.designer.editing.naming import every_field
@@ -9,6 +9,7 @@ from portal.errors import Refusal
 from portal.fields.choice import sample_options
 from portal.fields.registry import type_of
 from portal.i18n import Message
+from portal.workflow.tables import COLUMN_TYPES
 
 
 def _placeholder() -> dict[str, Data]:
@@ -18,6 +19,12 @@ def _placeholder() -> dict[str, Data]:
             for key, label in sample_options().items()
         ]
     }
+
+
+def made_up_row(number: int, columns: Mapping[str, str]) -> dict[str, Data]:
+    """Make a sample row that describes nobody. `columns` gives the type of each."""
+    cells = {name: COLUMN_TYPES[kind].example for name, kind in columns.items()}
+    return {"key": f"sample{number}", "label_en": f"Example {number}", "label_fr": f"Exemple {number}", **cells}
 
 
 def declare_table(document: YamlDocument, field: Path, on_site: Callable[[str], Data] = lambda name: None) -> None:

@@ -168,7 +168,7 @@ class Operand(Part):
 
     @cached_property
     def tree(self) -> ast.expr:
-        """Raises a Refusal if something is missing."""
+        """Build its expression. Raises a Refusal if something is missing."""
         if self.parts:
             return self._filled(CALCULATIONS[self.choice], self.parts)
         if self.choice[:1] == OPTION:

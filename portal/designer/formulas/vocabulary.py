@@ -61,7 +61,7 @@ class Vocabulary:
         )
 
     def _latest(self) -> Iterator[str]:
-        """For a text that several steps ask for, such as a reason for refusing, take whichever was last given."""
+        """Yield a formula for each text that several steps ask for, which takes whichever was last given."""
         steps, alike = self.reader.terms.workflow.steps, defaultdict[str, list[str]](list)
         for step in (steps[root.name] for root in self.roots if root.name in steps):
             for name, asked in step.fields.items():

@@ -135,7 +135,7 @@ class Conversion:
     def add_other(self, original: str, group: str | None) -> Entry:
         """Add the text that goes with the option "other" of a choice."""
         when = self.answer(original).has("other", group)
-        label = in_both_languages(Message("Please specify"))
+        label = Message("Please specify").in_every_language()
         return self.add_answer(f"{original}_other", "text", group) | {"label": label, "when": when}
 
     def answer(self, original: str) -> NamedField:
@@ -152,7 +152,7 @@ class Conversion:
     def require_when(self, answer: NamedField, condition: str, message: Words = "") -> None:
         """Require a question on a condition. A hidden one is never required, so what shows it counts too."""
         check = f"not ({all_of([condition, *_conditions_above(self.form, answer.name)])})"
-        wording = message or in_both_languages(Message("This answer is required."))
+        wording = message or Message("This answer is required.").in_every_language()
         self.add_rule(answer, f"{answer.is_given(answer.group)} or {check}", wording)
 
     def add_mail(self, notify: Entry, condition: str | None) -> None:
@@ -254,8 +254,3 @@ def templated(text: str, placeholder: re.Pattern[str], expression_for: Callable[
         else:
             plain += piece
     return written + literal(plain)
-
-
-def in_both_languages(message: Message) -> dict[str, str]:
-    """Translate words that the other product supplies by itself, so that the file does not hold them."""
-    return {language: message.in_language(language) for language in ("en", "fr")}

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from portal.addresses import usable_address
-from portal.designer.importers.conversion import Conversion, Entry, Untranslatable, in_both_languages
+from portal.designer.importers.conversion import Conversion, Entry, Untranslatable
 from portal.designer.importers.webform_elements import Elements
 from portal.designer.importers.webform_states import is_on, translate_condition
 from portal.designer.importers.webform_text import convert_text, token_expression
@@ -145,7 +145,7 @@ def _read_handler(name: str, handler: Entry, conversion: Conversion) -> None:
     if answers[0] and "confirm" in name:
         conversion.settings.setdefault("applicant", answers[0])
     notify: Entry = {"to": [f"{{{{ {a} }}}}" if a else each for a, each in zip(answers, recipients, strict=True)]}
-    stock = in_both_languages(Message("Case %(reference)s was submitted.", reference="{{ case.reference }}"))
+    stock = Message("Case %(reference)s was submitted.", reference="{{ case.reference }}").in_every_language()
     for key in ("subject", "body"):
         written = settings.pop(key, "")
         text = convert_text(written, name, conversion, markdown=key == "body") if _is_changed(key, written) else ""

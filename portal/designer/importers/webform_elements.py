@@ -11,7 +11,6 @@ from portal.designer.importers.conversion import (
     Words,
     all_of,
     checked,
-    in_both_languages,
     is_number,
     is_pattern,
     takes,
@@ -109,7 +108,7 @@ class Elements:
         entry: Entry = {}
         title = element.pop("#title", "")
         if isinstance(title, Message):
-            entry["label"] = in_both_languages(title)
+            entry["label"] = title.in_every_language()
         elif label := convert_text(title, name, self.conversion):
             entry["label"] = label
         hints = (convert_text(element.pop(key, ""), name, self.conversion) for key in ("#description", "#help"))
@@ -183,7 +182,7 @@ class Elements:
         has_other = written.endswith("_other") and "options" in extra
         if has_other:
             label = convert_text(element.pop("#other__option_label", ""), name, self.conversion)
-            extra["options"].setdefault("other", label or in_both_languages(Message("Other")))
+            extra["options"].setdefault("other", label or Message("Other").in_every_language())
         described, is_required = self._describe(name, element, group), is_on(element.pop("#required", ""))
         kind = "consent" if kind == "boolean" and is_required else kind
         field = self.conversion.add_answer(name, kind, group, extra.get("options", ())) | described
@@ -226,7 +225,7 @@ class Elements:
 
     def _options(self, name: str, written: Any) -> dict[str, Words]:
         if written == "yes_no":
-            return {"Yes": in_both_languages(Message("Yes")), "No": in_both_languages(Message("No"))}
+            return {"Yes": Message("Yes").in_every_language(), "No": Message("No").in_every_language()}
         if isinstance(written, list):
             written = {str(index): label for index, label in enumerate(written)}
         if not isinstance(written, dict) or not written:

@@ -15,7 +15,6 @@ from portal.designer.importers.conversion import (
     Untranslatable,
     Words,
     checked,
-    in_both_languages,
     is_number,
     is_pattern,
     takes,
@@ -208,7 +207,7 @@ class QuestionConverter:
                 self.filtered_on |= {column_name(word) for word in re.findall(r"[\w-]+", written)}
             except Untranslatable:
                 self._report_untranslated(name, "choice_filter", written)
-        return {"options": options | {value: in_both_languages(Message("Other")) for value in other}, **offered}
+        return {"options": options | {value: Message("Other").in_every_language() for value in other}, **offered}
 
     def _filter(self, formula: str, choices: list[Row], always: list[str], place: Formulas) -> str:
         """Translate a choice filter. Portal has no columns for choices, so their values go into the condition."""
@@ -276,7 +275,7 @@ class QuestionConverter:
         try:
             check = Formulas(self.conversion, answer.group, row.path).translate(written, "boolean").text
             blank = answer.is_blank(answer.group)
-            wording = message or in_both_languages(Message("This answer is not allowed."))
+            wording = message or Message("This answer is not allowed.").in_every_language()
             self.conversion.add_rule(answer, f"{blank} or ({check})", wording)
         except Untranslatable:
             self._report_untranslated(name, "constraint", written)

@@ -1,33 +1,8 @@
 """The designer's pages, under /admin/design. Each module adds its routes to the one blueprint."""
 
-from portal.designer.views import (
-    archives,
-    conflicts,
-    documents,
-    files,
-    forms,
-    library,
-    needs,
-    previews,
-    publishing,
-    starting,
-    steps,
-    trying,
-)
 from portal.designer.views.editor import blueprint
+from portal.discovery import import_all
 
-__all__ = [
-    "archives",
-    "blueprint",
-    "conflicts",
-    "documents",
-    "files",
-    "forms",
-    "library",
-    "needs",
-    "previews",
-    "publishing",
-    "starting",
-    "steps",
-    "trying",
-]
+__all__ = ["blueprint"]
+
+import_all(__name__)

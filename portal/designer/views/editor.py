@@ -202,7 +202,7 @@ def open_editor(key: str) -> Editor:
     if request.method != "POST":
         return Editor(draft)
     if (shown := drafts.text_with_digest(draft, request.form.get("_base", ""))) is None:
-        raise Stale(Message("The draft has changed since this page was shown. Look at it again first."))
+        raise Stale(drafts.CHANGED)
     return Editor(replace(draft, source=shown))
 
 

@@ -15,6 +15,7 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services import workflows
 from portal.web.language import current_language
+from portal.web.parameters import as_number
 from portal.web.replies import done
 from portal.web.session import signed_in
 from portal.workflow.model import Workflow
@@ -60,7 +61,7 @@ def history(key: str) -> ResponseReturnValue:
     if request.method == "POST":
         verb, _, number = request.form.get("_do", "").partition(":")
         if verb == "migrate":
-            migration = _migrate(editor, live)
+            migration = _migrate(editor, live, as_number(number) or live.version.number)
         elif verb == "restore" and (place := nth(number, len(oldest_first) + 1)):
             source = oldest_first[place - 1].outline.source
             loss = Message("The draft has changes that are not published. They would be discarded.")
@@ -92,12 +93,12 @@ def history(key: str) -> ResponseReturnValue:
     )
 
 
-def _migrate(editor: Editor, live: workflows.Published) -> publishing.Migration:
+def _migrate(editor: Editor, live: workflows.Published, to: int) -> publishing.Migration:
     # The new version could show old answers to other people: designing alone must not give that.
     if not signed_in().may_on_all("operate", live.id):
         abort(403)
     site, key, shown = editor.draft.site, editor.draft.key, request.form.getlist("_shown")
-    return publishing.migrate_some(site, signed_in(), key, _renames(), shown, current_language())
+    return publishing.migrate_some(site, signed_in(), key, to, _renames(), shown, current_language())
 
 
 def _renames() -> dict[str, str]:

@@ -18,6 +18,7 @@ from portal.analysis.places import sample_pools
 from portal.analysis.scenarios import run_scenarios
 from portal.answers.step_form import read_with_fixes
 from portal.caching import cached_property
+from portal.designer.drafts import CHANGED
 from portal.designer.editing.outline import as_list
 from portal.designer.editing.spelling import inline
 from portal.designer.labels import UNITS
@@ -108,7 +109,7 @@ def trial(key: str) -> ResponseReturnValue:
             if number := request.form.get("_document"):
                 limit_client(PDFS)
                 return send_to_read(draw_specimen(editor.draft.site, run.words_of_document(number)))
-            if address := _keep(editor, run):
+            if address := _change_scenarios(editor, run):
                 return redirect(address, 303)
             page = _play(page)
     except Refusal as refusal:
@@ -168,13 +169,13 @@ def _typed_day(text: str) -> date:
     raise Refusal(Message("Choose a day between the years 2000 and 2099."))
 
 
-def _keep(editor: Editor, run: Simulator) -> str | None:
-    """Saves the run as a scenario, or removes one, if that is what was asked."""
+def _change_scenarios(editor: Editor, run: Simulator) -> str | None:
+    """Save the run as a scenario, or remove one, if that is what was asked."""
     verb, _, number = editor.typed.get("_move", "").partition(":")
     if verb not in ("keep", "forget"):
         return None
     if request.form.get("_base") != editor.draft.digest:
-        raise Refusal(Message("The draft has changed since this page was shown. Look at it again first."))
+        raise Refusal(CHANGED)
     document = editor.document()
     count = len(as_list(written := document.get(("scenarios",))))
     if verb == "keep":

@@ -1,8 +1,8 @@
-"""The designer's own sentence for each message that speaks of the file's keys. A message goes by its first words."""
+"""The designer's own sentence for each message that speaks of the file's keys, by that message's first words."""
 
 from portal.i18n import Message
 
-SAYINGS = {
+PLAIN_MESSAGES = {
     "A flow has “when” or “else”": Message(
         "A route with an outcome or a condition cannot also be the one that is taken when no other applies. "
         "Untick that box, or take the outcome and the condition out."
