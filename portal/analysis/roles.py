@@ -7,6 +7,7 @@ from itertools import islice, product
 
 from portal.analysis.findings import Finding, Kind
 from portal.fields.base import Field, answer_fields
+from portal.fields.rows import table_of
 from portal.i18n import Message
 from portal.workflow import model
 from portal.workflow.expressions import Expression
@@ -36,7 +37,7 @@ def _values(expression: Expression, workflow: model.Workflow, read_column: Colum
     if len(path) < 2 or not (step := workflow.steps.get(path[0])):
         return []
     if len(path) == 3 and (field := step.fields.get(path[1])) and field.kind.reads_table:
-        return read_column(field.settings["table"].name, path[2])
+        return read_column(table_of(field).name, path[2])
     return list(step.work.options_of(".".join(path[1:])))
 
 

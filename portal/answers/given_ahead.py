@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from portal.fields.base import Field, answer_fields
+from portal.fields.rows import table_of
 from portal.workflow.model import Workflow
 from portal.workflow.values import Answers, Value
 
@@ -13,7 +14,7 @@ def start_fields(workflow: Workflow) -> tuple[Field, ...]:
 
 
 def can_be_given_ahead(field: Field) -> bool:
-    """A place, an appointment or a consent is its person's own act, each time."""
+    """Say whether an answer may be filled in for someone. They take a place or give a consent anew each time."""
     return field.kind.is_asked and field.kind.can_be_given_ahead and not field.kind.takes_places(field)
 
 
@@ -38,7 +39,7 @@ def reusable_answers(old: Iterable[Field], new: Iterable[Field], answers: Answer
             kept[field.name] = [row for row in rows if row]
         elif field.kind.reads_table:
             # Only the key is kept, so that the row is read as it is today.
-            if isinstance(value, dict) and before.settings["table"].name == field.settings["table"].name:
+            if isinstance(value, dict) and table_of(before).name == table_of(field).name:
                 kept[field.name] = value["key"]
         elif _means_the_same(before, field, value, language):
             kept[field.name] = value
@@ -46,7 +47,7 @@ def reusable_answers(old: Iterable[Field], new: Iterable[Field], answers: Answer
 
 
 def _means_the_same(old: Field, new: Field, value: Value, language: str) -> bool:
-    """A person's own words outlive a new label. A yes or a no answers only the words that it was given to."""
+    """Say whether an answer reads the same under the new question. A yes or a no also needs the same wording."""
     if isinstance(value, bool):
         return _wording(old, language) == _wording(new, language)
     return old.format(value, language) == new.format(value, language)

@@ -54,8 +54,8 @@ def show_answers(
     # A label quotes no answer that `only` leaves out, unless the caller has named them all.
     scope = scope and scope.in_form(step.name, scope.names.get(step.name, dict(wanted)))
     has_lapsed = "outcome" in wanted and values.keys() <= {"outcome", "item"}
-    for name in recorded_names(step):
-        if only is None:
+    if only is None:
+        for name in recorded_names(step):
             wanted.pop(name, None)
     outcome, label = wanted.pop("outcome", None), _RESERVED["outcome"].in_language(language)
     shown = show_values(step.fields, wanted, language, scope)

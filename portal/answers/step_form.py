@@ -46,7 +46,7 @@ class StepFields(Fieldset[_Bound]):
 
     def apply_rules(self, page: int | None = None) -> list[tuple[_Bound | None, Message]]:
         """Mark the field of each broken rule. Return the rules that have none, with the first field that they read."""
-        loose = []
+        without_field = []
         for rule in self.step.task.rules if self.step.task else ():
             named = _own_fields(rule, self.step.name)
             if self._is_due(rule, named, page) and not self.context.evaluate(rule.check, self.scope, otherwise=True):
@@ -54,8 +54,8 @@ class StepFields(Fieldset[_Bound]):
                 if rule.field:
                     next(each for each in self.walk() if each.name == rule.field).mistake = message
                 else:
-                    loose.append((next((each for each in self.walk() if each.name in named), None), message))
-        return loose
+                    without_field.append((next((each for each in self.walk() if each.name in named), None), message))
+        return without_field
 
     def _is_due(self, rule: Rule, names: set[str], page: int | None) -> bool:
         """Say whether a rule applies yet: on the last page that it names, once the answers that it names are right."""
@@ -202,9 +202,10 @@ def _exact(value: Any) -> Any:
 
 
 def _spelled(outcome: Any) -> Any:
-    return (
-        ("yes" if outcome else "no") if isinstance(outcome, bool) else None if outcome in (None, "") else str(outcome)
-    )
+    """Write an outcome that a program sent as the file would."""
+    if isinstance(outcome, bool):
+        return "yes" if outcome else "no"
+    return None if outcome in (None, "") else str(outcome)
 
 
 def _own_fields(rule: Rule, step: str) -> set[str]:

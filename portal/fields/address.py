@@ -28,10 +28,11 @@ class Address(Structured):
 
 
 @cache
-def _lines(spoken: tuple[str, ...]) -> tuple[Field, ...]:
+def _lines(site_languages: tuple[str, ...]) -> tuple[Field, ...]:
+    """Make the parts, anew if a site has added a language."""
+
     def line(name: str, label: Message, autocomplete: str, required: bool = True) -> Field:
-        text = Text({language: (label.in_language(language),) for language in spoken})
-        return Field(name, ShortText(), 0, text, required=required, autocomplete=autocomplete)
+        return Field(name, ShortText(), 0, Text.from_message(label), required=required, autocomplete=autocomplete)
 
     return (
         line("street", Message("Number and street"), "address-line1"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -12,8 +13,7 @@ from portal.fields.base import Field, FieldType
 from portal.fields.boolean import Boolean
 from portal.fields.bound import BoundField
 from portal.fields.date import Date
-from portal.fields.lookup import source_of
-from portal.fields.parsing import Mistake, Source, clean_line
+from portal.fields.parsing import Mistake, Source
 from portal.fields.places import Claim, NoPlaceLeft
 from portal.fields.text import ShortText
 from portal.i18n import Message, languages, pick
@@ -24,7 +24,7 @@ from portal.workflow.menus import among
 from portal.workflow.names import Shape
 from portal.workflow.nodes import Node
 from portal.workflow.text import Text, format_value, reading_locale
-from portal.workflow.values import RowCopy, Value
+from portal.workflow.values import RowCopy, Value, values_at
 
 NOT_OFFERED = Message("This time is not offered, or no longer is. Choose another.")
 NONE_CHOSEN = Message("Choose a time.")
@@ -63,19 +63,7 @@ _WHEN_CANCELLED = Key(
     Message("When the appointment is cancelled"),
     default="continue",
 )
-_PARTS = tuple(
-    Field(name, kind, 0, Text.from_message(label))
-    for name, kind, label in (
-        ("date", Date(), Message("Date")),
-        ("time", ShortText(), Message("Time of day")),
-        ("desk_name", ShortText(), Message("Desk")),
-        ("cancelled", Boolean(), Message("Cancelled")),
-    )
-)
-_MOMENTS = tuple(
-    Field(name, Date(), 0, Text.from_message(label))
-    for name, label in (("start", Message("Moment at which it starts")), ("end", Message("Moment at which it ends")))
-)
+_MOMENTS = {"start": Message("Moment at which it starts"), "end": Message("Moment at which it ends")}
 _OTHER_NAMES = ("key", "label", "minutes", "desk", "location")
 
 
@@ -164,23 +152,16 @@ def is_booking(field: Field, value: Value) -> bool:
 
 def bookings_in(values: Value, path: list[str], field: Field) -> Iterator[RowCopy]:
     """Yield one question's answers, in every row. `path` leads from `values` down to it."""
-    if not path:
-        yield from [values] if is_booking(field, values) else []
-    elif isinstance(values, list):
-        yield from (each for row in values for each in bookings_in(row, path, field))
-    elif isinstance(values, dict):
-        yield from bookings_in(values.get(path[0]), path[1:], field)
+    return (each for each in values_at(values, path) if is_booking(field, each))
 
 
 def availability_of(bound: BoundField) -> Availability:
-    return source_of(bound).availability(calendar_of(bound.spec), bound.scope.today)
+    return bound.tables.availability(calendar_of(bound.spec), bound.scope.today)
 
 
 def earlier_bookings(bound: BoundField) -> dict[str, RowCopy]:
     """Give, by their inputs, the answers of the form's last round. They stand whatever the calendar offers today."""
-    earlier = bound.context.fixes.earlier if bound.context.fixes else bound.scope.answers(bound.scope.step)
-    path = [part for part in bound.name.split(".") if not part.isdigit()]
-    return {_input_of(each): each for each in bookings_in(earlier, path, bound.spec)}
+    return {_input_of(each): each for each in bookings_in(bound.earlier_answers, bound.path, bound.spec)}
 
 
 def picker_of(bound: BoundField, day: date | None) -> Picker:
@@ -215,27 +196,25 @@ class Appointment(FieldType):
         return {"calendar": "desks"}
 
     def parts(self, field: Field) -> tuple[Field, ...]:
-        return _PARTS
+        return _parts(languages())
 
     def further_parts(self, field: Field) -> tuple[Field, ...]:
-        return _MOMENTS
+        return tuple(Field(name, Date(), 0, Text.from_message(label)) for name, label in _MOMENTS.items())
 
     def shape(self, field: Field) -> Shape:
-        return Shape(dict.fromkeys((*(part.name for part in (*_PARTS, *_MOMENTS)), *_OTHER_NAMES)))
+        return Shape(dict.fromkeys((*(part.name for part in self.parts(field)), *_MOMENTS, *_OTHER_NAMES)))
 
     def load(self, bound: BoundField, value: Value) -> None:
         super().load(bound, _input_of(value) if isinstance(value, dict) else value)
 
     def read(self, bound: BoundField) -> RowCopy | None:
         """Read an offered slot. Whether it is free is left to the transaction, which can tell a double click."""
-        if len(sent := {clean_line(text) for text in bound.raw_data} - {""}) > 1:
-            raise Mistake(Message("Choose only one option."))
-        if not sent:
+        if not (written := bound.chosen_key()):
             return None
         if bound.has_new_search:
             # Without JavaScript, the times that were on the page are not those of the day that is now selected.
             bound.mistake = OTHER_DAY
-        if kept := earlier_bookings(bound).get(written := sent.pop()):
+        if kept := earlier_bookings(bound).get(written):
             return kept
         offer = availability_of(bound)
         is_first = written == "first" and bound.context.source is Source.SCENARIO
@@ -277,3 +256,14 @@ class Appointment(FieldType):
 
     def are_samples_guessed(self, field: Field) -> bool:
         return not calendar_of(field).has_own_sample
+
+
+@cache
+def _parts(site_languages: tuple[str, ...]) -> tuple[Field, ...]:
+    """Make the parts, anew if a site has added a language."""
+    return (
+        Field("date", Date(), 0, Text.from_message(Message("Date"))),
+        Field("time", ShortText(), 0, Text.from_message(Message("Time of day"))),
+        Field("desk_name", ShortText(), 0, Text.from_message(Message("Desk"))),
+        Field("cancelled", Boolean(), 0, Text.from_message(Message("Cancelled"))),
+    )

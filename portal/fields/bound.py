@@ -10,11 +10,12 @@ from portal.caching import cached_property
 from portal.errors import Refusal
 from portal.fields.base import Field
 from portal.fields.fixes import Fixes, value_at
-from portal.fields.parsing import Mistake, Source
+from portal.fields.parsing import Mistake, Source, clean_line
 from portal.i18n import Message
 from portal.workflow.evaluation import BlankAnswer, Scope, evaluate, value_of
 from portal.workflow.expressions import Expression
 from portal.workflow.operations import ExpressionError, describe
+from portal.workflow.tables import SAMPLES, TableSource
 from portal.workflow.values import Answers, Deferred, File, Value
 
 T = TypeVar("T")
@@ -179,6 +180,26 @@ class BoundField:
         )
         return any(f"{each}.".startswith(paths) and each.split(".")[-1] in named for each in self.context.unreadable)
 
+    def chosen_key(self) -> str | None:
+        """Give the one value that was sent, if any. Raises Mistake if there are several."""
+        if len(sent := {clean_line(text) for text in self.raw_data} - {""}) > 1:
+            raise Mistake(Message("Choose only one option."))
+        return sent.pop() if sent else None
+
+    @property
+    def path(self) -> list[str]:
+        """The names that lead to it from its step, without the number of its row."""
+        return [part for part in self.name.split(".") if not part.isdigit()]
+
+    @property
+    def earlier_answers(self) -> Value:
+        """What its whole form was given in the last round."""
+        return self.context.fixes.earlier if self.context.fixes else self.scope.answers(self.scope.step)
+
+    @property
+    def tables(self) -> TableSource:
+        return self.scope.tables or SAMPLES
+
     def walk(self) -> Iterator[Self]:
         """Yield this field and those inside it, if they are shown."""
         if self.is_shown:
@@ -239,7 +260,7 @@ class Fieldset(Generic[_Bound]):
     def walk(self) -> Iterator[_Bound]:
         return (inner for question in self.questions for inner in question.walk())
 
-    def forgive(self) -> None:
+    def clear_mistakes(self) -> None:
         """Drop the mistakes of a part that is left blank as a whole."""
         for each in self.walk():
             each.mistake = None

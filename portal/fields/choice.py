@@ -62,8 +62,8 @@ class Choice(Option):
     stores: type = str
 
     def check_keys(self, given: Keys) -> None:
-        if "options_from" not in given:
-            given["options"]
+        if "options" not in given and "options_from" not in given:
+            raise given.node.error(Message("The key “%(key)s” is missing.", key="options"))
 
     def starting_keys(self) -> dict[str, Any]:
         return {"options": sample_options()}

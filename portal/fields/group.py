@@ -37,10 +37,10 @@ class Group(FieldType):
 
     def read(self, bound: BoundField) -> list[Answers] | None:
         """Drop a row that is left blank, unless it is needed to reach the minimum."""
-        blank = [row for row in bound.parts if row.is_blank and not _stands_for_any(bound, row)]
+        blank = [row for row in bound.parts if row.is_blank and not _is_left_incomplete(bound, row)]
         spare = blank[max(0, _least(bound) - (len(bound.parts) - len(blank))) :]
         for row in spare:
-            row.forgive()
+            row.clear_mistakes()
         given = [row.answers for row in bound.parts if row not in spare]
         if len(bound.parts) > limits.ROWS:
             raise Mistake(TOO_MANY.with_values(limit=most_rows(bound)))
@@ -85,6 +85,6 @@ def _least(bound: BoundField) -> int:
     return min(bound.limit(bound.spec.min, int) or 1, limits.ROWS) if bound.is_required else 0
 
 
-def _stands_for_any(bound: BoundField, row: Fieldset[BoundField]) -> bool:
+def _is_left_incomplete(bound: BoundField, row: Fieldset[BoundField]) -> bool:
     """Say whether a scenario has left out what a real row would have had to hold."""
     return bound.context.source is Source.SCENARIO and any(each.mistake for each in row.walk())

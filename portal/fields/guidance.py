@@ -15,7 +15,7 @@ class Guidance(Layout):
 
     @property
     def keys(self) -> tuple[Key, ...]:
-        """Offer the text first in the designer, and no label."""
+        """Fold the heading and the hint away in the designer, so that the text comes first."""
         return (
             keys.NAME,
             keys.LABEL.but(label=Message("Heading"), is_rare=True),

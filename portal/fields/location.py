@@ -113,10 +113,8 @@ class Location(Structured):
 
     def format(self, field: Field, value: Answers, language: str, scope: Scope | None) -> str:
         # With points in every language, so that it can be pasted into a map application.
-        address, point = (
-            format_value(value.get("address"), language),
-            ", ".join(f"{n:f}" for n in self.point(value) or ()),
-        )
+        point = ", ".join(f"{n:f}" for n in self.point(value) or ())
+        address = format_value(value.get("address"), language)
         return f"{address} ({point})" if address and point else address or point
 
     def quote(self, field: Field, value: Answers, language: str) -> str:
@@ -127,12 +125,10 @@ class Location(Structured):
 
 
 @cache
-def _parts(spoken: tuple[str, ...]) -> tuple[Field, ...]:
-    def text(label: Message) -> Text:
-        return Text({language: (label.in_language(language),) for language in spoken})
-
+def _parts(site_languages: tuple[str, ...]) -> tuple[Field, ...]:
+    """Make the parts, anew if a site has added a language."""
     return (
-        Field("address", ShortText(), 0, text(Message("Address or landmark")), required=False),
-        Field("latitude", _LATITUDE, 0, text(Message("Latitude")), required=False),
-        Field("longitude", _LONGITUDE, 0, text(Message("Longitude")), required=False),
+        Field("address", ShortText(), 0, Text.from_message(Message("Address or landmark")), required=False),
+        Field("latitude", _LATITUDE, 0, Text.from_message(Message("Latitude")), required=False),
+        Field("longitude", _LONGITUDE, 0, Text.from_message(Message("Longitude")), required=False),
     )

@@ -11,6 +11,7 @@ from portal.fields.decimal import Number
 from portal.fields.numbers import currency_sign, read_decimal, spell_number
 from portal.fields.parsing import Mistake
 from portal.i18n import Message
+from portal.money import decimal_places
 from portal.workflow.evaluation import Scope
 from portal.workflow.keys import SCALAR, STRING, Key, for_example
 from portal.workflow.nodes import Node
@@ -57,9 +58,7 @@ class Money(Number):
 
 
 def _places(field: Field) -> int:
-    from babel.numbers import get_currency_precision
-
-    return get_currency_precision(_currency(field))
+    return decimal_places(_currency(field))
 
 
 def _currency(field: Field) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from portal.errors import WrongEntry
 from portal.fields.base import Field, answer_fields
 from portal.i18n import Message
-from portal.workflow.values import Value
+from portal.workflow.values import Value, values_at
 
 if TYPE_CHECKING:
     from portal.fields.bound import BoundField
@@ -51,10 +51,4 @@ def place_fields(fields: Iterable[Field], owner: str) -> Iterator[tuple[str, Fie
 
 def claims_in(values: Value, path: list[str], field: Field) -> Iterator[Claim]:
     """Yield what one question asks for, in every row. `path` leads from `values` down to it."""
-    if not path:
-        yield from field.kind.claims(field, values)
-    elif isinstance(values, list):
-        for row in values:
-            yield from claims_in(row, path, field)
-    elif isinstance(values, dict):
-        yield from claims_in(values.get(path[0]), path[1:], field)
+    return (claim for value in values_at(values, path) for claim in field.kind.claims(field, value))

@@ -1,4 +1,4 @@
-"""A line of text that a function registered with `portal.field_type` reads."""
+"""A plugin's type: a line of text, read by the function that was registered with `portal.field_type`."""
 
 from portal import plugins
 from portal.fields.bound import BoundField

@@ -29,7 +29,7 @@ class Structured(FieldType):
     def read(self, bound: BoundField) -> Answers | None:
         if not bound.is_blank:
             return bound.parts[0].answers
-        bound.parts[0].forgive()
+        bound.parts[0].clear_mistakes()
         return None
 
     def samples(self, bound: BoundField, literals: list[Value]) -> list[Value]:

@@ -18,8 +18,9 @@ from portal.fields.bound import BoundField, Fieldset, FormContext
 from portal.fields.file import largest_size
 from portal.fields.fixes import ABSENT, value_at
 from portal.fields.group import TOO_MANY, most_rows, read_row
-from portal.fields.lookup import WOULD_WAIT, Offer, OffersRows, source_of, table_of
 from portal.fields.parsing import Mistake, Typed, clean_line
+from portal.fields.row_places import WOULD_WAIT, notes_on
+from portal.fields.rows import Offer, offer_rows, table_of
 from portal.forms.attachments import Attachments, extensions
 from portal.i18n import Message
 from portal.workflow.reads import paths_read
@@ -179,8 +180,6 @@ class Upload(Question):
 class RowChoice(Question):
     """A choice among a table's rows. The rows are read only if the question is drawn."""
 
-    kind: OffersRows
-
     def load_typed(self, typed: Typed) -> None:
         self.searched = clean_line(typed.get(f"{self.name}.search", ""))[:SEARCH_LENGTH]
         if self.searched and typed.get(f"{self.name}.chosen") == self.text:
@@ -199,22 +198,22 @@ class RowChoice(Question):
 
     @property
     def revision(self) -> int:
-        return source_of(self).revision(table_of(self.spec))
+        return self.tables.revision(table_of(self.spec))
 
     @cached_property
     def offer(self) -> Offer:
-        return self.kind.offer(self)
+        return offer_rows(self)
 
     @cached_property
     def options(self) -> dict[str, str]:
-        language, notes = self.context.language, self.kind.notes(self, self.offer.rows)
+        language, notes = self.context.language, notes_on(self, self.offer.rows)
         words = {key: self.spec.format(row, language) for key, row in self.offer.rows.items()}
         return words | {key: f"{words[key]} ({note.in_language(language)})" for key, note in notes.items()}
 
     @property
     def would_wait(self) -> bool:
         """Say whether the row that is chosen is full, so that sending the form would join its waiting list."""
-        return bool(self.data) and WOULD_WAIT in self.kind.notes(self, {self.data["key"]: self.data}).values()
+        return bool(self.data) and WOULD_WAIT in notes_on(self, {self.data["key"]: self.data}).values()
 
     @property
     def drawing(self) -> int:

@@ -34,6 +34,7 @@ _TYPES = (
     ColumnType("boolean", Message("Yes or no"), "true"),
 )
 COLUMN_TYPES = {each.name: each for each in _TYPES}
+POOL_KIND = "table"
 KEY_LENGTH = 100
 # The most rows of a table that is read as a list, since each case keeps them all.
 LISTED_ROWS = 1_000
@@ -173,6 +174,11 @@ class SampleTables(TableSource):
 
 
 SAMPLES = SampleTables()
+
+
+def pools_of_table(table: str) -> str:
+    """Give what the names of a table's pools begin with."""
+    return f"{POOL_KIND}:{table}:"
 
 
 def tables_listed_in(expressions: Iterable[Expression]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -141,6 +141,16 @@ def storable(text: str) -> str:
 def printable(text: str) -> str:
     """Put a space in place of each control character, line breaks included."""
     return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def values_at(value: Value, path: Sequence[str]) -> Iterator[Value]:
+    """Yield what is found by following these names, in every row on the way."""
+    if not path:
+        yield value
+    elif isinstance(value, list):
+        yield from (each for row in value for each in values_at(row, path))
+    elif isinstance(value, dict):
+        yield from values_at(value.get(path[0]), path[1:])
 
 
 def files_in(value: Value) -> list[File]:

@@ -130,3 +130,12 @@ def test_staff_and_reviewers_can_read_a_case_whose_signal_had_an_odd_outcome(por
     portal.perform(SendSignal("paid", {"outcome": outcome}))
     for page in (portal.open(f"/admin/cases/{portal.stored().reference}", portal.signed_in()), portal.task("bo")):
         assert page.status == 200 and re.search("200|paid", page.text)
+
+
+@pytest.mark.parametrize("name", ["address", "appointment", "location"])
+def test_the_parts_of_an_answer_are_labelled_in_a_language_that_a_site_adds(name, monkeypatch):
+    kind = FIELD_TYPES[name]
+    kind.parts(None)
+    for module in ("portal.i18n", type(kind).__module__):
+        monkeypatch.setattr(f"{module}.languages", lambda: ("en", "fr", "eo"))
+    assert all("eo" in part.label.variants for part in kind.parts(None))

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from portal.fields.lookup import POOL_KIND
 from portal.i18n import languages
 from portal.services.shared.places import Supply, supplies
 from portal.store import tables
-from portal.workflow.tables import StoredRow
+from portal.workflow.tables import POOL_KIND, StoredRow
 
 MOST_PLACES = 1_000_000_000
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from portal import current
 from portal.caching import cached_property
 from portal.errors import Refusal, Stale
-from portal.fields.lookup import pools_of_table
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.shared.places import changing_supplies
@@ -19,7 +18,7 @@ from portal.store.database import atomically
 from portal.store.tables import StoredTable
 from portal.workflow import limits
 from portal.workflow.model import Workflow
-from portal.workflow.tables import Cells, DeclaredTable, StoredRow, column_name, is_label
+from portal.workflow.tables import Cells, DeclaredTable, StoredRow, column_name, is_label, pools_of_table
 
 MOST_ROWS = 200_000
 MOST_COLUMNS = 40

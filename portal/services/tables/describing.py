@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from portal.fields.lookup import pools_of_table
 from portal.i18n import Message, pick
 from portal.services.shared.table_places import capacity_of
 from portal.services.tables.changing import TableChange
 from portal.store import places
-from portal.workflow.tables import COLUMN_TYPES
+from portal.workflow.tables import COLUMN_TYPES, pools_of_table
 
 
 def summarise(change: TableChange) -> Message:
