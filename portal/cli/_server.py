@@ -2,6 +2,7 @@
 
 import gc
 import socket
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,8 @@ from portal.sweeps.background import Background
 
 THREADS = 4
 
+AppFactory = Callable[[Settings], Flask]
+
 
 def with_base_url(settings: Settings, port: int) -> Settings:
     """Without PORTAL_BASE_URL, links lead to this port on this machine."""
@@ -36,12 +39,20 @@ def require_free_port(host: str, port: int) -> None:
         ) from None
 
 
-def serve(settings: Settings, host: str, port: int, workers: int, pages_only: bool = False, greeting: str = "") -> None:
+def serve(
+    settings: Settings,
+    host: str,
+    port: int,
+    workers: int,
+    pages_only: bool = False,
+    greeting: str = "",
+    make_app: AppFactory = create_app,
+) -> None:
     """Whatever would stop a worker from starting is refused here, in one line, before any is forked."""
     require_free_port(host, port)
     with application(settings):
         require_valid_settings()
-    server = _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only)
+    server = _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only, make_app)
     if greeting:
         server.cfg.set("when_ready", lambda arbiter: print(greeting, flush=True))
     server.run()
@@ -54,8 +65,9 @@ class _Logger(Logger):  # type: ignore[misc]
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: Settings, address: str, workers: int, pages_only: bool) -> None:
+    def __init__(self, settings: Settings, address: str, workers: int, pages_only: bool, make_app: AppFactory) -> None:
         self.settings, self.address, self.workers, self.pages_only = settings, address, workers, pages_only
+        self.make_app = make_app
         self.background: Background | None = None
         super().__init__()
 
@@ -78,7 +90,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         """Runs in each worker, after the fork."""
-        app = create_app(self.settings)
+        app = self.make_app(self.settings)
         gc.freeze()  # Each full collection would otherwise walk every module, and hold up a request.
         if not self.pages_only:
             self.background = Background(app).start()

@@ -20,7 +20,7 @@ HOST = "127.0.0.1"
 def command(port: int) -> None:
     """Serve a scratch portal with the examples and some cases, to this machine only. It is deleted when it stops."""
     from portal.cli._server import require_free_port, serve
-    from portal.demo import seed
+    from portal.demo import create_demo_app, seed
     from portal.web.admin.demo import ADMIN, PASSWORD
 
     require_free_port(HOST, port)
@@ -32,6 +32,7 @@ def command(port: int) -> None:
                 click.echo(say(note))
         directions = Message(
             "Portal’s demo is ready. Stop it with Ctrl+C.\n\n"
+            "See all that it does     %(url)s/demo\n\n"
             "  1. Fill in a request   %(url)s/f/travel\n"
             "  2. Answer its mails    %(url)s/admin/mailbox\n"
             "  3. Follow the case     %(url)s/admin\n\n"
@@ -41,7 +42,7 @@ def command(port: int) -> None:
             password=PASSWORD,
         )
         logging.disable(logging.INFO)  # so that the directions stay on the screen
-        serve(settings, HOST, port, workers=1, greeting=say(directions))
+        serve(settings, HOST, port, workers=1, greeting=say(directions), make_app=create_demo_app)
 
 
 def demo_settings(folder: str, base_url: str) -> Settings:

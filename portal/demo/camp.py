@@ -62,7 +62,7 @@ def _family(who: Applicant, income: int | None, children: dict[str, list[str]], 
         counter.record_payment(who.case, Account(who.case).bills[0].token.number, Method(then), Actor("staff", ADMIN))
     if then == "cancel":
         yield 3
-        who.step_in(ADMIN, Cancel(), "The family is moving away.")
+        who.step_in(ADMIN, Cancel(), who.says("The family is moving away.", "La famille déménage."))
 
 
 def _pay_online(site: Site, account: Account) -> None:

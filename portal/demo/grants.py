@@ -1,13 +1,17 @@
 """The demo's grants to associations: a committee's ranked list, two teams, and each way to talk about a case."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from stdnum import luhn
 
+from portal import current
 from portal.demo.player import Story
-from portal.demo.stories import Applicant
+from portal.demo.stories import Applicant, address_of
+from portal.demo.town import administrator
+from portal.engine.changes import TransactionEffect
 from portal.services import tasks
 from portal.services.actors import COMMAND_LINE, Actor
 from portal.services.answering.sending_back import send_back
@@ -19,11 +23,15 @@ from portal.services.correspondence.reading import opinions_of
 from portal.services.correspondence.standard_replies import save_reply
 from portal.services.correspondence.writing import Contribution
 from portal.services.identity.rights import change_grant
-from portal.services.identity.staff import account_of, add_staff, staff_by_id
+from portal.services.invitations import campaigns, planning
+from portal.services.invitations.invitees import effects_of_sending
 from portal.services.sites import Site
 from portal.services.tables.changing import TableEdit, change_table
+from portal.services.tables.reading import find_table
+from portal.services.workflows import published
+from portal.store import invitations
 from portal.store.cases import case_by_reference
-from portal.web.admin.demo import ADMIN, PASSWORD
+from portal.web.admin.demo import ADMIN
 
 KEY = "association-grant"
 TEAMS = ("sport", "culture")
@@ -42,6 +50,7 @@ _FILES = [
     ("Escrime du Beffroi", "sport", "Stages de découverte", 1800, 0, "sent back"),
     ("Lire au Square", "culture", "Bibliothèque de rue", 2300, 0, "new"),
 ]
+_SILENT = ("Jardins du Canal", "Échecs pour tous")  # invited, and yet to answer
 _REPLY = {
     "en": "Your file is complete. We will write to you as soon as the committee has met.",
     "fr": "Votre dossier est complet. Nous vous écrirons dès que la commission se sera réunie.",
@@ -50,10 +59,8 @@ _REPLY = {
 
 def grant_stories(site: Site) -> Iterator[tuple[float, Story]]:
     _set_up_the_office(site)
-    rows = {
-        _siret(place): {"label": file[0], "address": f"{place + 2} rue des Écoles"} for place, file in enumerate(_FILES)
-    }
-    change_table(site, "associations", TableEdit(rows), COMMAND_LINE)
+    _list_associations(site)
+    yield 33.5, _invite_associations(site)
     for place, (name, area, project, amount, score, then) in enumerate(_FILES):
         request = {"association": _siret(place), "area": area, "project": project, "amount": amount}
         yield 33 - place / 4, _file(_Association(site, "fr", name=name, area=area), request, score, then)
@@ -66,15 +73,29 @@ def _siret(place: int) -> str:
     return f"{office}{luhn.calc_check_digit(office)}"
 
 
+def _list_associations(site: Site) -> None:
+    rows = {
+        _siret(place): {"label": name, "address": f"{place + 2} rue des Écoles", "email": address_of(name)}
+        for place, name in enumerate([*(file[0] for file in _FILES), *_SILENT])
+    }
+    types = find_table(site, "associations").types | {"email": "text"}
+    change_table(site, "associations", TableEdit(rows, types=types, is_whole=True), COMMAND_LINE)
+
+
+def _invite_associations(site: Site) -> Story:
+    table, form = find_table(site, "associations"), published(site, KEY)
+    choices = planning.suggest_choices(site, table, form)
+    choices = replace(choices, last_day=site.calendar.today(current.now()) + timedelta(days=60))
+    shown = planning.plan_campaign(site, table, form, choices).digest
+    campaigns.send_campaign(site, table.name, form, choices, shown, Actor("staff", ADMIN))
+    yield 0
+
+
 def _set_up_the_office(site: Site) -> None:
-    for team in TEAMS:
-        add_staff(site, f"{team}@example.org", [team], PASSWORD, COMMAND_LINE)
     change_grant(site, KEY, "operate_team", TEAMS, COMMAND_LINE, is_held=True)
     save_reply(site, None, "Dossier complet", _REPLY, Actor("staff", ADMIN))
-    admin = staff_by_id(site, account_of(site, ADMIN).id)
-    assert admin
     view = f"workflow={KEY}&step=committee&is.request.area=sport"
-    saved_views.save_view(site, admin, saved_views.ListPage.INBOX, "Commission sport", view)
+    saved_views.save_view(site, administrator(site), saved_views.ListPage.INBOX, "Commission sport", view)
 
 
 @dataclass
@@ -90,6 +111,12 @@ class _Association(Applicant):
         case = case_by_reference(self.site.id, self._started.reference)
         assert case
         return open_file(self.site, case)
+
+    def invitation(self) -> list[TransactionEffect]:
+        """Give what marks their invitation as answered."""
+        [campaign] = invitations.campaigns_where(self.site.id, table_name="associations")
+        invitees = invitations.invitees_of(campaign.id, False, 0, len(_FILES) + len(_SILENT))
+        return effects_of_sending(next(each.owner for each in invitees if each.email == self.email))
 
     def refuse_document(self, name: str, reason: str) -> None:
         [task] = self.tasks_at("review")
@@ -117,7 +144,7 @@ class _Association(Applicant):
 
 def _file(who: _Association, request: dict[str, Any], score: int, then: str) -> Story:
     request |= {"email": who.email, "statutes": who.pdf("statuts.pdf"), "budget": who.pdf("budget.pdf")}
-    who.start(KEY, **request)
+    who.start(KEY, who.invitation(), **request)
     if then == "new":
         return
     yield 24

@@ -11,7 +11,7 @@ from portal.services.sites import Site
 def internship_stories(site: Site) -> Iterator[tuple[float, Story]]:
     if not can_read_templates():  # The example is then not published.
         return
-    yield 9.3, _internship(Applicant(site, "fr", name="Inès Marchand"), "Laboratoires Verdier", is_finished=True)
+    yield 9.3, _internship(Applicant(site, "fr", name="Inès Rocher"), "Laboratoires Verdier", is_finished=True)
     yield 4.4, _internship(Applicant(site, "en", name="Owen Pritchard"), "Northfield Water", is_finished=False)
 
 
@@ -29,7 +29,7 @@ def _internship(who: Applicant, company: str, is_finished: bool) -> Story:
     )
     yield 0.8
     duties = who.says("Taking and analysing water samples.", "Prélèvement et analyse d’échantillons d’eau.")
-    who.answer("host", duties=duties, place="12 quai des Tanneurs, Valmont", hours=35, allowance=660)
+    who.answer("host", duties=duties, place="12 quai des Tanneurs, Valbrune", hours=35, allowance=660)
     yield 0.9
     who.answer("review", outcome="approve", supervisor="Paul Vasseur", credits=12)
     for step in ("student_signs", "tutor_signs", *["dean_signs"] * is_finished):

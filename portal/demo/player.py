@@ -1,7 +1,7 @@
 """Plays stories through the real forms' rules and the real engine, on a clock that starts in the past."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -10,6 +10,7 @@ from typing import Any
 
 from portal import current
 from portal.answers.step_form import read_json_form
+from portal.engine.changes import TransactionEffect
 from portal.engine.commands import Command
 from portal.engine.signatures import Method, Signature
 from portal.engine.state import Token
@@ -17,9 +18,11 @@ from portal.services import tasks
 from portal.services.actors import PORTAL, Actor
 from portal.services.answering import uploads
 from portal.services.casework.notes import add_note
+from portal.services.casework.paper import RECEIVED, PaperAssignment
 from portal.services.commands import Origin, perform
 from portal.services.signatures.signing import to_sign
 from portal.services.sites import Site
+from portal.services.workflows import published
 from portal.store import cases
 from portal.store.records import StoredCase
 from portal.sweeps.cases import fire_deadlines
@@ -31,9 +34,12 @@ Story = Iterator[float]
 
 # No story gets closer to the present, so that the visitor's own mail and case come first.
 QUIET = timedelta(hours=2)
-_BLANK_PDF = (
-    b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
+_PAGE = b"BT /F 24 Tf 72 740 Td (%s) Tj ET"
+_PDF = (
+    b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
+    b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>>>endobj\n"
+    b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF\n"
 )
 
 
@@ -49,11 +55,17 @@ class Player:
         return self.site.calendar.today(current.now()) + timedelta(days=ahead)
 
     def pdf(self, name: str) -> File:
-        return uploads.keep(self.site, "demo", BytesIO(_BLANK_PDF), name, len(_BLANK_PDF))
+        """Store a page that bears its file's name."""
+        content = _PDF % (len(page := _PAGE % name.encode("cp1252")), page)
+        return uploads.keep(self.site, "demo", BytesIO(content), name, len(content))
 
-    def start(self, key: str, /, **answers: Any) -> None:
-        """Even if the example's closing date has passed."""
-        self._submit(replace(tasks.open_start(self.site, key, Actor("form")), closed=None), answers)
+    def start(self, key: str, effects: Sequence[TransactionEffect] = (), /, **answers: Any) -> None:
+        """Send a start form, even if the example's closing date has passed."""
+        self._submit(replace(tasks.open_start(self.site, key, Actor("form")), closed=None), answers, effects)
+
+    def start_on_paper(self, key: str, clerk: str, arrived: date, /, **answers: Any) -> None:
+        form = PaperAssignment(self.site, published(self.site, key).version, Actor("paper", clerk))
+        self._submit(form, {**answers, RECEIVED: arrived})
 
     def tasks_at(self, step: str) -> list[Token]:
         return [token for token in cases.live_tokens(self._started.id) if token.step == step and token.is_task]
@@ -76,7 +88,9 @@ class Player:
         assert self.case
         return self.case
 
-    def _submit(self, assignment: tasks.Assignment, data: dict[str, Any]) -> None:
+    def _submit(
+        self, assignment: tasks.Assignment, data: dict[str, Any], effects: Sequence[TransactionEffect] = ()
+    ) -> None:
         form = read_json_form(assignment.step, assignment.scope, self.language, data, country="FR")
         signature = None
         if document := to_sign(assignment):
@@ -84,7 +98,7 @@ class Player:
             method = Method.CODE if document.needs_code else Method.SESSION
             signature = Signature(document.number, document.digest, method)
         origin = Origin(current.now().isoformat(), self.language)
-        self.case = tasks.submit(assignment, form, origin, signature=signature).case
+        self.case = tasks.submit(assignment, form, origin, effects, signature).case
 
 
 def play(site: Site, stories: Iterable[tuple[float, Story]]) -> None:
@@ -107,7 +121,7 @@ def play(site: Site, stories: Iterable[tuple[float, Story]]) -> None:
 
 
 def _in_office_hours(site: Site, moment: datetime) -> datetime:
-    """Squeezes each day into 08:00 to 18:00, which keeps events in their order."""
+    """Squeeze each day into 08:00 to 18:00, which keeps events in their order."""
     midnight = site.calendar.moment(site.calendar.today(moment))
     return midnight + timedelta(hours=8) + (moment - midnight) * 10 / 24
 

@@ -29,13 +29,17 @@ _MANAGERS = ("claire.fontaine@example.org", "samuel.adler@example.org", "nadia.r
 _REVIEWERS = ("e.moretti@example.org", "j.lindqvist@example.org", "r.haddad@example.org")
 
 
+def address_of(name: str) -> str:
+    return ".".join(words_of(name)) + "@example.org"
+
+
 @dataclass
 class Applicant(Player):
     name: str = ""
 
     @property
     def email(self) -> str:
-        return ".".join(words_of(self.name)) + "@example.org"
+        return address_of(self.name)
 
     def says(self, english: str, french: str) -> str:
         return french if self.language == "fr" else english
@@ -219,7 +223,11 @@ _CASES: list[tuple[float, str, Any, tuple[Any, ...]]] = [
 ]
 
 
+_ORGANISERS = {"Fête des voisins": "Comité des fêtes", "Concert des fanfares": "Fanfares réunies"}
+
+
 def stories(site: Site) -> Iterator[tuple[float, Story]]:
     names = {language: cycle(people) for language, people in _PEOPLE.items()}
     for days_ago, language, story, details in _CASES:
-        yield days_ago, story(Applicant(site, language, name=next(names[language])), *details)
+        name = _ORGANISERS.get(details[0]) or next(names[language])
+        yield days_ago, story(Applicant(site, language, name=name), *details)

@@ -16,12 +16,10 @@ from portal.services.casework.case_file import CaseFile, open_file
 from portal.services.correspondence import thread
 from portal.services.correspondence.writing import Contribution
 from portal.services.identity.rights import change_grant
-from portal.services.identity.staff import add_staff
 from portal.services.shared.linking import link_cases
 from portal.services.sites import Site
 from portal.services.tables.changing import TableEdit, change_table
 from portal.store.linked_cases import LinkKind
-from portal.web.admin.demo import PASSWORD
 from portal.workflow.values import File
 
 DISTRICTS = ("north", "east", "south", "west")
@@ -50,14 +48,14 @@ def street_stories(site: Site) -> Iterator[tuple[float, Story]]:
     yield 9.3, _repaired(first)
     yield 8.1, _duplicate(Applicant(site, "en", name="Martin Ashby"), first)
     yield 2.4, _waiting(Applicant(site, "fr", name="Idriss Kaboré"), "lamp", "s517", "46.5461", "2.4335")
+    yield 3.6, _waiting(Applicant(site, "fr", name="Paul Lemaire"), "pothole", "s130", "46.5409", "2.4402")
+    yield 1.8, _waiting(Applicant(site, "fr", name="Fatou Sarr"), "rubbish", "s245", "46.5472", "2.4241")
     yield 1.4, _waiting(Applicant(site, "fr", name="Odile Renard"), "rubbish", "s755", "46.5342", "2.4268")
 
 
 def _set_up_districts(site: Site) -> None:
     change_table(site, "streets", TableEdit(streets(), is_whole=True), COMMAND_LINE)
     roles = [f"roads_{district}" for district in DISTRICTS]
-    for role in roles:
-        add_staff(site, f"{role}@example.org", [role], PASSWORD, COMMAND_LINE)
     change_grant(site, "street-report", "operate_team", roles, COMMAND_LINE, is_held=True)
 
 
