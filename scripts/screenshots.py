@@ -10,10 +10,9 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 from werkzeug.serving import make_server
 
-from portal.app import create_app
 from portal.cli._support import application
 from portal.cli.demo import HOST, demo_settings
-from portal.demo import seed
+from portal.demo import create_demo_app, seed
 from portal.sweeps.registry import run_sweeps
 from portal.web.admin.demo import ADMIN, PASSWORD
 
@@ -72,7 +71,7 @@ def main() -> None:
         with application(settings, needs_schema=False):
             seed()
             run_sweeps()
-        server = make_server(HOST, 0, create_app(settings), threaded=True)
+        server = make_server(HOST, 0, create_demo_app(settings), threaded=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         take_pictures(playwright.chromium.launch(executable_path=program), f"http://{HOST}:{server.server_port}")
         server.shutdown()

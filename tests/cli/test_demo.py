@@ -9,9 +9,11 @@ import sys
 import zipfile
 from datetime import date, timedelta
 from functools import partial
-from urllib.request import urlopen
+from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, build_opener, urlopen
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
@@ -82,6 +84,21 @@ def open_new_mail(page, to, words=""):
             break
         page.reload()
     mail.get_by_role("link").first.click()
+
+
+def test_each_line_of_the_guide_opens_a_page_that_has_something_to_show(demo):
+    """It comes first, since the other tests change the town."""
+    guide, visitor = f"{demo[0]}/demo", build_opener(HTTPCookieProcessor())
+    page = BeautifulSoup(visitor.open(guide), "lxml")
+    token, names = (
+        page.select_one("[name=csrf_token]")["value"],
+        [each["value"] for each in page.select("[name=sight]")],
+    )
+    assert len(set(names)) == len(names) > 40
+    for name in names:
+        with visitor.open(guide, urlencode({"csrf_token": token, "sight": name}).encode()) as reply:
+            assert urlsplit(reply.url).path not in ("/demo", "/sign-in", "/find"), name
+            assert b'class="empty"' not in reply.read(), name
 
 
 def test_a_travel_request_goes_from_its_form_through_two_reviews_to_the_staff_pages(demo, new_page):
