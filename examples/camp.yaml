@@ -1,5 +1,5 @@
 # A summer camp: limited places with a waiting list, a fee that follows the family's income, and a refund on withdrawal.
-# It needs the tables "weeks" and "bands" (docs/tables.md), and a payment provider named "town" (docs/payments.md).
+# It needs the tables "weeks" and "bands" (docs/tables.md), and the payment provider "town" (docs/optional-parts.md).
 format: 1
 key: camp
 title: {en: Summer camp, fr: Centre de loisirs d’été}

@@ -1,4 +1,4 @@
-"""Bounds on what a person may send, far above real use. docs/forms.md lists them."""
+"""Bounds on what a person may send, far above real use. docs/limits.md lists them."""
 
 LINE_LENGTH = 1_000
 TEXT_LENGTH = 20_000

@@ -1,4 +1,4 @@
-"""Bounds on a workflow and on what it does, far above real use. docs/workflow-format.md lists them."""
+"""Bounds on a workflow and on what it does, far above real use. docs/limits.md lists them."""
 
 FILE_BYTES = 1_000_000
 NESTING = 32

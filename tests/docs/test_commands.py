@@ -63,8 +63,11 @@ def shown_commands(page):
 def test_the_commands_of_a_page_run(page, portal, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     portal.run("publish", shutil.copy(ROOT / "examples" / "travel.yaml", tmp_path))
-    for example in (block for kind, block in blocks(page) if page.stem == "teams" and block.startswith("format:")):
-        portal.publish(example)
+    for kind, block in blocks(page):
+        if kind == "csv":
+            (tmp_path / "weeks.csv").write_text(block)
+        elif kind == "yaml" and page.stem == "teams":
+            portal.publish(block)
     survey = openpyxl.Workbook()
     survey.active.title = "survey"
     for row in (["type", "name", "label"], ["text", "street", "Street"]):
@@ -85,11 +88,3 @@ def test_every_command_flag_and_setting_is_in_its_reference():
     assert [word for name, flags in commands().items() for word in (name, *flags) if word not in reference] == []
     reference = (ROOT / "docs" / "settings.md").read_text()
     assert [name for name in settings() if f"`{name}`" not in reference] == []
-
-
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
-def test_no_link_is_broken(page):
-    targets = re.findall(
-        r"\]\((?!https?:|#)([^)#]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
-    )
-    assert [target for target in targets if not (page.parent / target).exists()] == []

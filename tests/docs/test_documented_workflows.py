@@ -1,4 +1,4 @@
-"""Every whole workflow that the project shows loads, has no warning, and passes its scenarios."""
+"""Every YAML example of the manual is a whole workflow that loads, has no warning, and passes its scenarios."""
 
 import re
 from textwrap import dedent
@@ -15,11 +15,11 @@ ROOT = EXAMPLES.parent
 
 
 def shown_in(page):
-    blocks = map(dedent, re.findall(r"```ya?ml\n(.*?)```", page.read_text(), re.DOTALL))
-    return [block for block in blocks if re.search(r"^format:", block, re.M) and re.search(r"^steps:", block, re.M)]
+    return map(dedent, re.findall(r"```ya?ml\n(.*?)```", page.read_text(), re.DOTALL))
 
 
-SHOWN = {
+PATTERNS = {f"patterns/{file.name}": file.read_text() for file in sorted(ROOT.glob("tests/docs/patterns/*.yaml"))}
+SHOWN = PATTERNS | {
     f"{page.relative_to(ROOT)}:{place}": block
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     # The tutorial shows a flaw on purpose, and has a test of its own.
@@ -51,7 +51,7 @@ def test_each_example_has_scenarios_that_pass(example):
 def test_each_supported_pattern_has_a_scenario():
     page = ROOT / "docs" / "patterns.md"
     marks = dict(re.findall(r"^\| (\d+) \|.*?\| (direct|workaround|unsupported) \|", page.read_text(), re.M))
-    names = [result.name for block in shown_in(page) for result in run_scenarios(load_workflow(block))]
+    names = [result.name for block in PATTERNS.values() for result in run_scenarios(load_workflow(block))]
     shown = {number for name in names for number in name.partition(".")[0].split(", ")}
     assert list(marks) == [str(number) for number in range(1, 44)]
     assert shown == {number for number, mark in marks.items() if mark != "unsupported"}

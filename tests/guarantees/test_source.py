@@ -79,9 +79,10 @@ def test_the_list_of_guards_is_in_step_with_the_source():
 
 
 def test_each_promise_in_the_docs_names_tests_that_exist():
-    promises = re.findall(r"^\| (\d+) \|(.*)", (ROOT / "docs/guarantees.md").read_text(), re.MULTILINE)
+    pages = (ROOT / "docs/guarantees.md").read_text() + (ROOT / "tests/guarantees/README.md").read_text()
+    promises = re.findall(r"^\| (\d+) \|(.*)", pages, re.MULTILINE)
     assert [int(number) for number, _ in promises] == list(range(1, len(promises) + 1))
     defined = defined_tests()
-    for number, row in promises:
+    for number, row in promises + re.findall(r"^\| (\d+\u2013\d+) \|(.*)", pages, re.MULTILINE):
         named = re.findall(r"`(test_\w+)`", row)
         assert named and [name for name in named if name not in defined] == [], number
