@@ -42,8 +42,8 @@ def check(workflow: Workflow, bound: int = BOUND) -> Report:
     search = Search(SearchModel(workflow), bound)
     search.run()
     problems = [*written_flaws(workflow), *wrong_columns(workflow), *failing_expressions(search.model.samples)]
-    told = {(each.kind, each.line) for each in problems}
-    problems += [flaw.finding() for flaw in _shortest(search) if (flaw.kind, flaw.line) not in told]
+    reported = {(each.kind, each.line) for each in problems}
+    problems += [flaw.finding() for flaw in _shortest(search) if (flaw.kind, flaw.line) not in reported]
     notes = []
     if search.is_cut_short:
         bounded = Message(
@@ -80,10 +80,9 @@ def _shortest(search: Search) -> list[Flaw]:
         again = Search(search.model, max(search.budget, BOUND // 4) // 2, every_order=True)
         again.run(until_found=frozenset(flaws))
         for identity in flaws.keys() & again.flaws.keys():
-            if again.flaws[identity].message and len(again.flaws[identity].state.trail) < len(
-                flaws[identity].state.trail
-            ):
-                flaws[identity] = again.flaws[identity]
+            found = again.flaws[identity]
+            if found.message and len(found.state.trail) < len(flaws[identity].state.trail):
+                flaws[identity] = found
     return list(flaws.values())
 
 

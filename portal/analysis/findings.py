@@ -24,6 +24,7 @@ class Kind(Enum):
     ANSWER_READ_EARLY = auto()
     IMPOSSIBLE_VALUE = auto()
     FAILING_EXPRESSION = auto()
+    UNREACHABLE_THRESHOLD = auto()
     TYPED_ROLE = auto()
     NEVER_OPEN = auto()
     WRONG_COLUMN = auto()

@@ -278,7 +278,7 @@ VERBS = {
             _start,
             (_FULL, _OUTCOME, _RECEIVED, _BY),
         ),
-        Verb(Key("answer", STEP_NAME, "Answers the task on this step."), _answer, DETAILS),
+        Verb(Key("answer", STEP_NAME, "Answers the task on this step."), _answer, (_FULL, _ITEM, _OUTCOME, _WITH, _BY)),
         Verb(Key("send_back", STEP_NAME, "Sends answers back from this step’s task."), _send_back, (_ITEM, _WITH)),
         Verb(Key("wait", DURATION.then(str), "Lets time pass."), _wait),
         Verb(Key("signal", STRING, "Sends this signal."), _signal, (_WITH,)),

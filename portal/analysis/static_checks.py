@@ -9,6 +9,7 @@ from portal.analysis.exploration.routing import reads_of
 from portal.analysis.failures import place_of
 from portal.analysis.findings import Finding, Kind
 from portal.analysis.roles import typed_roles
+from portal.analysis.votes import unreachable_thresholds
 from portal.fields.base import Field, answer_fields
 from portal.i18n import Message
 from portal.workflow import model, source
@@ -21,8 +22,8 @@ def written_flaws(workflow: model.Workflow) -> Iterator[Finding]:
     compared: set[str] = set()
     for step in workflow.steps.values():
         for expression in expressions_in(step):
-            for slip in (*_decimal_comma(expression), *_never_texts(expression, workflow)):
-                yield Finding(Kind.IMPOSSIBLE_VALUE, expression.line, slip, step.name, *place_of(step, expression))
+            for mistake in (*_decimal_comma(expression), *_never_texts(expression, workflow)):
+                yield Finding(Kind.IMPOSSIBLE_VALUE, expression.line, mistake, step.name, *place_of(step, expression))
             for path, literal, is_sought in _comparisons(expression):
                 compared.add(literal)
                 known, is_list = _possible_values(workflow, path)
@@ -48,6 +49,7 @@ def written_flaws(workflow: model.Workflow) -> Iterator[Finding]:
     for problem in unknown_item_parts(workflow):
         yield Finding(Kind.FAILING_EXPRESSION, problem.line, problem.message, problem.step)
     yield from typed_roles(workflow)
+    yield from unreachable_thresholds(workflow)
     yield from _loops_without_exit(workflow)
     yield from _never_open(workflow)
 
@@ -194,14 +196,14 @@ def _loops_without_exit(workflow: model.Workflow) -> Iterator[Finding]:
         if step.name not in can_end and can_end.issuperset(always):
             can_end.add(step.name)
             pending.extend(graph.predecessors[step.name])
-    told: set[str] = set()
+    reported: set[str] = set()
     for name, step in steps.items():
-        if name in can_end or name in told or name not in graph.dominators or not step.task:
+        if name in can_end or name in reported or name not in graph.dominators or not step.task:
             continue
         loop = graph.reachable_from(name) & graph.leading_to(name)
         is_last = all(other in can_end or other in loop for other in graph.reachable_from(name))
         if loop and is_last and not _is_stopped_from_outside(workflow, loop):
-            told |= loop
+            reported |= loop
             message = Message("The loop through “%(step)s” has no way out, so a case can never complete.", step=name)
             yield Finding(Kind.LOOP_WITHOUT_EXIT, step.line, message, name)
 

@@ -362,3 +362,35 @@ def test_a_rule_that_fails_only_for_some_is_a_warning(rule):
 )
 def test_a_rule_that_can_be_worked_out_is_left_alone(rule):
     assert check(with_rule(rule)).problems == []
+
+
+YES = 'sum(r.outcome == "yes" for r in vote)'
+
+
+@pytest.mark.parametrize(
+    ("voters", "rule", "figures"),
+    [
+        ("[a, b, c]", "until: {outcome: yes, count: 4}", (4, 3)),
+        ("[a, b, c]", "until: {outcome: yes, count: 3}", None),
+        ("[a, b, c]", "until: {outcome: yes, count: majority}", None),
+        ("[a, b, c]", f"until: '{YES} > 3'", (4, 3)),
+        ("[a, b, c]", f"until: '{YES} > 2'", None),
+        ("[a, b, c]", f"until: '3 < {YES}'", (4, 3)),
+        ("[a, b, c]", "until: 'sum(r.mark for r in vote) > 10'", None),
+        ("[a, b, c]", f"next: [{{to: end, when: '{YES} >= 5'}}, {{to: end, else: true}}]", (5, 3)),
+        ("ask.who", "until: len(vote) == 3", (3, 2)),
+        ("'ask.who + [1]'", "until: len(vote) == 3", None),
+        ("'[r.x for r in ask.few]'", "until: 'len([r for r in vote if r.mark]) >= 5'", (5, 4)),
+        ("ask.many", "until: len(vote) >= 50", None),
+    ],
+)
+def test_a_vote_that_needs_more_answers_than_it_has_voters_is_reported(voters, rule, figures):
+    steps = f"""
+        ask: {{next: vote, form: [{{name: who, type: choices, options: [a, b]}},
+          {{name: few, type: group, max: 4, fields: [{{name: x}}]}},
+          {{name: many, type: group, fields: [{{name: x}}]}}]}}
+        vote: {{for_each: {voters}, outcomes: [yes, no], form: [{{name: mark, type: integer}}], {rule}}}
+        end: {{}}
+        """
+    found = [each for each in check(workflow(steps), bound=50).problems if each.kind is Kind.UNREACHABLE_THRESHOLD]
+    assert [(each.summary.values["needed"], each.summary.values["most"]) for each in found] == [figures] * bool(figures)

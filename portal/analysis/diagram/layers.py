@@ -7,13 +7,15 @@ from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean, median
 
+from portal.workflow.graph import postorder
+
 Edge = tuple[str, str]
 Size = tuple[float, float]
 
 GAP = 18
 ROW_GAP = 20
 MARGIN = 16
-# Passes over the graph are rationed, so that a huge one is drawn less neatly and not slowly.
+# Passes over the graph are limited, so that a huge one is drawn less neatly and not slowly.
 _EFFORT = 12_000
 # The rows that long arrows may cross, in all, for each box and arrow. It keeps a drawing's size in step with its graph.
 _CROSSINGS_EACH = 6
@@ -75,7 +77,7 @@ def _place(
     for slot in every_slot:
         rows[slot.row].append(slot)
     passes = max(1, min(12, _EFFORT // len(every_slot)))
-    rows = _untangle(rows, passes)
+    rows = _reduce_crossings(rows, passes)
     return Placement(slots, routes, _spread(rows, passes), _stack(rows))
 
 
@@ -84,16 +86,7 @@ def _ranks(names: Iterable[str], edges: Iterable[Edge]) -> dict[str, int]:
     targets = defaultdict(list)
     for source, target in edges:
         targets[source].append(target)
-    seen: set[str] = set()
-    finished: dict[str, int] = {}
-    for root in names:
-        path = [] if root in seen else [root]
-        while path:
-            seen.add(path[-1])
-            if following := next((name for name in targets[path[-1]] if name not in seen), None):
-                path.append(following)
-            else:
-                finished[path.pop()] = len(finished)
+    finished = {name: place for place, name in enumerate(postorder(names, targets.__getitem__))}
     ranks = dict.fromkeys(names, 0)
     for source in reversed(finished):
         for target in targets[source]:
@@ -127,7 +120,7 @@ def _routes(boxes: Mapping[str, Slot], labels: Mapping[Edge, Size], cut: Collect
     return routes
 
 
-def _untangle(rows: list[list[Slot]], passes: int) -> list[list[Slot]]:
+def _reduce_crossings(rows: list[list[Slot]], passes: int) -> list[list[Slot]]:
     """Sort each row by where its neighbours are, downwards then upwards, and keep the order that crosses least."""
     best, fewest = rows, None
     for turn in range(passes):
@@ -156,7 +149,7 @@ def _spread(rows: list[list[Slot]], passes: int) -> float:
         _pack(row, [0.0] * len(row))
     for turn in range(2 * passes + 1):
         for row in rows[::-1] if turn % 2 else rows:
-            _pack(row, [_wish(slot, slot.below if turn % 2 else slot.above) for slot in row])
+            _pack(row, [_ideal_x(slot, slot.below if turn % 2 else slot.above) for slot in row])
     slots = [slot for row in rows for slot in row]
     left = min(slot.x - slot.width / 2 for slot in slots) - MARGIN
     for slot in slots:
@@ -164,20 +157,20 @@ def _spread(rows: list[list[Slot]], passes: int) -> float:
     return max(slot.x + slot.width / 2 for slot in slots) + MARGIN
 
 
-def _wish(slot: Slot, neighbours: list[Slot]) -> float:
-    """Give the position that a node wants: a lane stays straight, and anything else sits amid its neighbours."""
+def _ideal_x(slot: Slot, neighbours: list[Slot]) -> float:
+    """Give a slot's ideal position: a lane stays straight, and anything else sits amid its neighbours."""
     lane = [other for other in neighbours if not other.width] if not slot.width else []
     return median(other.x for other in lane or neighbours or [slot])
 
 
-def _pack(row: list[Slot], wishes: list[float]) -> None:
-    """Put each slot as near its wish as order and widths allow: slots that would overlap move as one block."""
+def _pack(row: list[Slot], ideals: list[float]) -> None:
+    """Put each slot as near its ideal place as order and widths allow: slots that would overlap move as one block."""
     offsets = [0.0]
     for one, other in pairwise(row):
         offsets.append(offsets[-1] + (one.width + other.width) / 2 + GAP)
     blocks: list[tuple[float, float, int]] = []  # position, weight, slots
-    for slot, wish, offset in zip(row, wishes, offsets, strict=False):
-        position, weight, count = wish - offset, 1.0 if slot.width else 6.0, 1
+    for slot, ideal, offset in zip(row, ideals, offsets, strict=False):
+        position, weight, count = ideal - offset, 1.0 if slot.width else 6.0, 1
         while blocks and blocks[-1][0] > position:
             earlier, its_weight, its_count = blocks.pop()
             position = (position * weight + earlier * its_weight) / (weight + its_weight)

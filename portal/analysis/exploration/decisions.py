@@ -5,6 +5,7 @@ from functools import cache
 
 from portal.analysis.exploration.samples import Samples
 from portal.steps.base import Completion
+from portal.workflow.graph import reachable
 from portal.workflow.model import Flow, Join, Result, Step
 
 
@@ -80,13 +81,7 @@ class Decisions:
         return self._avoiding(frozenset({*self.graph.dominators[step], *avoided}))
 
     def _before_grant_avoiding(self, avoided: frozenset[str]) -> set[str]:
-        found: set[str] = set()
-        pending = list(self.grants)
-        while pending:
-            if (name := pending.pop()) not in found and name not in avoided:
-                found.add(name)
-                pending.extend(self.graph.predecessors[name])
-        return found
+        return reachable(self.grants - avoided, lambda name: set(self.graph.predecessors[name]) - avoided)
 
     def _can_divert(self, name: str, onward: set[str], for_good: bool = False) -> bool:
         """Say whether the step's answers choose between a flow that leads `onward` and one that does not."""

@@ -44,7 +44,7 @@ class Inspector:
             return
         for token in state.changes.tokens.values():
             if self.blocks[token.step] and token.state is TokenState.DONE and token.phase is Phase.LEAVE:
-                yield from () if token.fan else self._desertion(state, token)
+                yield from () if token.fan else self._leaves_other_branches(state, token)
             if token.step in self.needs and token.phase is not Phase.JOIN and token.state is not TokenState.WITHDRAWN:
                 yield from self._missing_answers(state, token)
         yield from self._merges(state)
@@ -77,7 +77,7 @@ class Inspector:
         message = Message("The loop through “%(step)s” can go round for ever without waiting.", step=step.name)
         return Flaw(Kind.LOOP_WITHOUT_WAIT, step.name, step.name, step.line, message, state, is_endless=True)
 
-    def _desertion(self, state: State, token: Token) -> Iterator[Flaw]:
+    def _leaves_other_branches(self, state: State, token: Token) -> Iterator[Flaw]:
         flows = flows_taken(state.case.workflow.steps[token.step], state.case.scope(token))
         for join, inside in self.blocks[token.step]:
             if any(flow.to in inside or flow.withdraw is not None for flow in flows):
@@ -142,11 +142,11 @@ class Inspector:
 
     def multiplication(self, state: State) -> Flaw | None:
         """Detect an earlier state that has come back with one more token, so that the same moves would add another."""
-        crowded = [kind for kind, count in state.census.items() if count > 2]
+        crowded = [kind for kind, count in state.token_counts.items() if count > 2]
         trail = state.trail if crowded else []
         for place, earlier in enumerate(trail[:-1]):
-            grown = [kind for kind in crowded if 1 < earlier.census[kind] < state.census[kind]]
-            if grown and earlier.census < state.census:
+            grown = [kind for kind in crowded if 1 < earlier.token_counts[kind] < state.token_counts[kind]]
+            if grown and earlier.token_counts < state.token_counts:
                 assert isinstance(grown[0], tuple)
                 step = self.workflow.steps[grown[0][0]]
                 turn = {token.step for later in trail[place + 1 :] for token in later.changes.tokens.values()}
@@ -158,8 +158,8 @@ class Inspector:
                     step=step.name,
                 )
                 looping = sorted(name for name in turn if name in self.workflow.graph.reachable_from(name))
-                told = None if is_meant else message
-                return Flaw(Kind.MULTIPLYING_LOOP, tuple(looping[:1]), step.name, step.line, told, state, True)
+                reported = None if is_meant else message
+                return Flaw(Kind.MULTIPLYING_LOOP, tuple(looping[:1]), step.name, step.line, reported, state, True)
         return None
 
 

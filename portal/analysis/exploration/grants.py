@@ -80,8 +80,8 @@ class GrantSearch(Search):
     def found(self) -> list[Flaw]:
         """List the flaws, but for a skip that repeats what a timeout or an unnamed outcome has shown of its step."""
         flaws = [flaw for flaw in self.flaws.values() if flaw.kind in _MESSAGES]
-        told = {flaw.step for flaw in flaws if flaw.kind in (Kind.GRANT_BY_TIMEOUT, Kind.GRANT_BY_UNNAMED_OUTCOME)}
-        return [flaw for flaw in flaws if flaw.kind is not Kind.GRANT_BY_SKIP or flaw.step not in told]
+        reported = {flaw.step for flaw in flaws if flaw.kind in (Kind.GRANT_BY_TIMEOUT, Kind.GRANT_BY_UNNAMED_OUTCOME)}
+        return [flaw for flaw in flaws if flaw.kind is not Kind.GRANT_BY_SKIP or flaw.step not in reported]
 
     def _cancellations(self, state: State) -> list[State]:
         """Give none: no grant can follow one."""
@@ -120,9 +120,9 @@ class GrantSearch(Search):
         return super()._key(state), state.case.case.ending, doubt and doubt.identity, standing
 
     def _admit(self, states: list[State]) -> Iterator[State]:
-        return super()._admit([twin for state in states for twin in self._twins(state)])
+        return super()._admit([copy for state in states for copy in self._with_doubts(state)])
 
-    def _twins(self, state: State) -> Iterator[State]:
+    def _with_doubts(self, state: State) -> Iterator[State]:
         """Yield the state as it is, and once more for each doubt that still stands."""
         if state.parent in self._doubts:
             doubts = [self._doubts[state.parent]]
@@ -138,8 +138,8 @@ class GrantSearch(Search):
             if grant and self._stands(state, doubt, grant) and not self._is_meant(doubt, grant):
                 self._note([self._flaw(state, doubt, grant)])
             elif not state.case.case.ending and any(self._stands(state, doubt, each) for each in state.case.branches()):
-                self._doubts[twin := replace(state)] = doubt
-                yield twin
+                self._doubts[copy := replace(state)] = doubt
+                yield copy
 
     def _both_endings(self, state: State) -> Iterator[Flaw]:
         for incident in state.changes.opened:
@@ -159,7 +159,7 @@ class GrantSearch(Search):
             # The copy of a table is an answer that no token gave.
             if answer.token and not tokens[answer.token].fan and (doubt := self._doubt_about(state, answer)):
                 yield doubt
-        hopeful = (
+        towards_grant = (
             [grant] if grant else [each for each in state.case.branches() if each.step in self.decisions.before_grant]
         )
         for token in {**state.changes.tokens, **{each.number: each for each in state.case.branches()}}.values():
@@ -169,7 +169,9 @@ class GrantSearch(Search):
             if state.parent and state.moved.phase is Phase.JOIN and self._is_late(state, token):
                 yield Doubt(Kind.GRANT_BY_JOIN_DEADLINE, token, line, since=state.parent.case.case.next_number)
             elif token.step in self.decisions.deciding:
-                went_elsewhere = token.answer and all(each.sees.get(token.step) != token.answer for each in hopeful)
+                went_elsewhere = token.answer and all(
+                    each.sees.get(token.step) != token.answer for each in towards_grant
+                )
                 if is_dropped or went_elsewhere or (grant and token.is_live):
                     yield Doubt(Kind.GRANT_WITHOUT_WAITING, token, line)
 
@@ -205,8 +207,8 @@ class GrantSearch(Search):
         return min(taken, key=lambda place: bool(step.flows[place].when), default=None)
 
     def _stands(self, state: State, doubt: Doubt, token: Token) -> bool:
-        is_hopeful = token.step in self.decisions.before_grant
-        return is_hopeful and self._concerns(doubt, token) and not self._is_cleared(state, doubt, token)
+        may_grant = token.step in self.decisions.before_grant
+        return may_grant and self._concerns(doubt, token) and not self._is_cleared(state, doubt, token)
 
     def _concerns(self, doubt: Doubt, token: Token) -> bool:
         """Say whether a doubt concerns this token. A branch that was sent back has begun another round."""

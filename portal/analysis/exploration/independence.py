@@ -3,7 +3,7 @@
 from portal.analysis.exploration.choices import Decided
 from portal.analysis.exploration.states import State
 from portal.engine.state import Token, TokenState
-from portal.workflow.graph import Graph
+from portal.workflow.graph import Graph, postorder
 from portal.workflow.model import Join, Workflow
 
 
@@ -12,12 +12,12 @@ class Independence:
         graph, steps = workflow.graph, workflow.steps.values()
         self.rank = _ranks(graph)
         # Where it matters who comes first: on the way to a join that can fire early, and around a named withdrawal.
-        self.racy: set[str] = set()
+        self.order_matters: set[str] = set()
         for step in steps:
             if step.join and step.join != Join("all", keeps_late=step.join.keeps_late):
-                self.racy |= {step.name} | (graph.feeders(step.name) - {graph.split_of(step.name)})
+                self.order_matters |= {step.name} | (graph.feeders(step.name) - {graph.split_of(step.name)})
             for flow in step.flows:
-                self.racy |= {step.name, *flow.withdraw} if isinstance(flow.withdraw, tuple) else set()
+                self.order_matters |= {step.name, *flow.withdraw} if isinstance(flow.withdraw, tuple) else set()
         unguarded = Graph(
             graph.start,
             {
@@ -36,19 +36,19 @@ class Independence:
 
     def can_go_first(self, token: Token, variants: list[State]) -> bool:
         """Say whether the token has an answer that only moves it forward, and so takes no move from the others."""
-        if any(moved.step in self.racy for state in variants for moved in state.changes.tokens.values()):
+        if any(moved.step in self.order_matters for state in variants for moved in state.changes.tokens.values()):
             return False
-        quiet, loud = list[Decided](), list[Decided]()
+        advancing, others = list[Decided](), list[Decided]()
         for state in variants:
             own = {key: value for key, value in state.decided.items() if key[0] == token.number}
-            (quiet if self._is_quiet(token, state) else loud).append(own)
-        # It must be the token's own answer that avoids the loud variants, and not an earlier one that others read too.
+            (advancing if self._only_advances(token, state) else others).append(own)
+        # It must be the token's own answer that avoids the other variants, and not an earlier one that others read too.
         return any(
-            all(any(key in other and other[key] != value for key, value in own.items()) for other in loud)
-            for own in quiet[:20]
+            all(any(key in other and other[key] != value for key, value in own.items()) for other in others)
+            for own in advancing[:20]
         )
 
-    def _is_quiet(self, token: Token, state: State) -> bool:
+    def _only_advances(self, token: Token, state: State) -> bool:
         return (
             not any(flaw.is_endless for flaw in state.flaws)
             and all(self.rank[created.step] > self.rank[token.step] for created in state.changes.created)
@@ -60,13 +60,5 @@ class Independence:
 
 def _ranks(graph: Graph) -> dict[str, int]:
     """Rank the steps in reverse postorder: every flow leads higher, except one that closes a loop."""
-    finished, seen = [], {graph.start}
-    stack = [(graph.start, reversed(graph.successors[graph.start]))]
-    while stack:
-        rest = stack[-1][1]
-        if following := next((to for to in rest if to not in seen), None):
-            seen.add(following)
-            stack.append((following, reversed(graph.successors[following])))
-        else:
-            finished.append(stack.pop()[0])
+    finished = postorder([graph.start], lambda name: reversed(graph.successors[name]))
     return {name: rank for rank, name in enumerate(reversed(finished))}

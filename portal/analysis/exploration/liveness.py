@@ -5,7 +5,7 @@ from collections import defaultdict
 from portal.analysis.exploration.routing import Read, Routing, reads_of
 from portal.workflow import model
 from portal.workflow.expressions import Expression
-from portal.workflow.graph import Graph
+from portal.workflow.graph import Graph, reachable
 
 
 class Liveness:
@@ -67,13 +67,8 @@ class Liveness:
 
     def _read_now(self, expressions: list[Expression]) -> set[Read]:
         """Find what is still read for an answer: a form's is chosen only when read, whereas a `set` is already done."""
-        found: set[Read] = set()
-        pending = [read for each in expressions for read in reads_of(each, self.workflow)]
-        while pending:
-            if (read := pending.pop()) not in found:
-                found.add(read)
-                pending.extend(self.routing.behind(read) if read in self.routing.fields else ())
-        return found
+        reads = (read for each in expressions for read in reads_of(each, self.workflow))
+        return reachable(reads, lambda read: self.routing.behind(read) if read in self.routing.fields else ())
 
 
 def _by_step(reads: set[Read]) -> dict[str, tuple[str, ...]]:

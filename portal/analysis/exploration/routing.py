@@ -10,6 +10,7 @@ from portal.steps.base import Work
 from portal.steps.stand_ins import stand_in
 from portal.workflow import model
 from portal.workflow.expressions import Expression, children_of
+from portal.workflow.graph import reachable
 
 # A step and one of its fields. An empty field name stands for the step's answers as a whole.
 Read = tuple[str, str]
@@ -40,7 +41,7 @@ def reads_of(expression: Expression, workflow: model.Workflow) -> set[Read]:
 def with_conditions(
     form: Iterable[Field], outer: tuple[Expression, ...] = ()
 ) -> Iterator[tuple[Field, tuple[Expression, ...]]]:
-    """Each field that holds an answer, with its own `when` and those of the sections around it."""
+    """Yield each field that holds an answer, with its own `when` and those of the sections around it."""
     for field in form:
         conditions = (*outer, field.when) if field.when else outer
         if not field.kind.holds_answer:
@@ -105,13 +106,7 @@ class Routing:
 
     def closure(self, expressions: Iterable[Expression]) -> set[Read]:
         """Find what these expressions read, and whatever those answers in turn depend on."""
-        found: set[Read] = set()
-        pending = [read for expression in expressions for read in reads_of(expression, self.workflow)]
-        while pending:
-            if (read := pending.pop()) not in found:
-                found.add(read)
-                pending.extend(self.behind(read))
-        return found
+        return reachable((read for each in expressions for read in reads_of(each, self.workflow)), self.behind)
 
     def behind(self, read: Read) -> set[Read]:
         if read not in self._behind:

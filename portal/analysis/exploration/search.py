@@ -157,7 +157,7 @@ class Search:
                 yield state
 
     def _note(self, flaws: list[Flaw]) -> bool:
-        """Returns whether the search must stop here."""
+        """Keep the flaws that are new. Return whether the search must stop here."""
         for flaw in flaws:
             self.flaws.setdefault(flaw.identity, flaw)
         is_endless = any(flaw.is_endless for flaw in flaws)

@@ -34,7 +34,7 @@ class State:
     meetings: frozenset[tuple[str, int]] = frozenset()
     flaws: list["Flaw"] = field(default_factory=list)
     # How many live tokens there are of each kind, leaving aside how they are related.
-    census: Counter[Hashable] = field(default_factory=Counter)
+    token_counts: Counter[Hashable] = field(default_factory=Counter)
 
     @property
     def trail(self) -> list["State"]:
@@ -97,31 +97,31 @@ class StateKey:
     def __init__(self, liveness: Liveness, meeting_places: Iterable[str]) -> None:
         self.liveness, self.workflow = liveness, liveness.workflow
         graph = self.workflow.graph
-        self.gatherings: dict[str, list[str]] = {name: [] for name in self.workflow.steps}
+        self.joins_ahead: dict[str, list[str]] = {name: [] for name in self.workflow.steps}
         for target in (*(step.name for step in self.workflow.joins), *meeting_places):
             for name in graph.feeders(target) | ({target} if self.workflow.steps[target].join else set()):
-                self.gatherings[name].append(target)
+                self.joins_ahead[name].append(target)
         self.own_names: dict[str, list[str]] = defaultdict(list)
         for step, name in sorted(liveness.routing.needed):
             self.own_names[step].append(name)
 
     def key(self, state: State) -> Hashable:
-        """Compute the key that equivalent states share, and take the state's census."""
+        """Compute the key that equivalent states share, and count the state's tokens."""
         tokens = list(state.case.branches())
         kinds = [self._kind(state, token) for token in tokens]
-        state.census = Counter(kinds)
-        ties = [list(self._ties(state, token)) for token in tokens]
+        state.token_counts = Counter(kinds)
+        orderings = [list(self._orderings(state, token)) for token in tokens]
         numbers = defaultdict(set)
-        for label, number in (tie for found in ties for tie in found):
+        for label, number in (each for found in orderings for each in found):
             numbers[label].add(number)
         ranks = {label: sorted(found) for label, found in numbers.items()}
-        related = (tuple((label, ranks[label].index(number)) for label, number in found) for found in ties)
+        related = (tuple((label, ranks[label].index(number)) for label, number in found) for found in orderings)
         clock = state.case.case.clock
         return frozenset(Counter(zip(kinds, related, strict=True)).items()), clock and clock.state
 
-    def _ties(self, state: State, token: Token) -> Iterator[tuple[Hashable, int]]:
+    def _orderings(self, state: State, token: Token) -> Iterator[tuple[Hashable, int]]:
         """List the numbers whose order among tokens matters: their cohorts, and which answer is the later one."""
-        for target in self.gatherings[token.step]:
+        for target in self.joins_ahead[token.step]:
             cohort = cohort_number(self.workflow, token, target)
             yield target, cohort
             if token.late_for.get(target) == cohort or (target, cohort) in state.meetings:

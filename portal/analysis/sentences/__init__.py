@@ -11,14 +11,13 @@ from functools import lru_cache
 
 from portal.analysis.sentences.patterns import FILTER, Holes, Loop, is_test, match, outline
 from portal.analysis.sentences.phrases import CALCULATIONS, HOLES, TESTS, TRUTHS, Phrase
-from portal.analysis.sentences.terms import Term, Terms
+from portal.analysis.sentences.terms import ANYTHING, Term, Terms
 from portal.i18n import Message
 from portal.workflow.expressions import CONSTANTS, Expression, parse_expression
 from portal.workflow.model import Step, Workflow
 from portal.workflow.problems import InvalidWorkflow
 from portal.workflow.text import PLACEHOLDER, format_value
 
-_ANYTHING = Term("")
 # "de le" is written "du", except in an author's label.
 _FRENCH_ARTICLES = {"de le ": "du ", "de les ": "des ", "à le ": "au ", "à les ": "aux "}
 _LABEL_OR_ARTICLE = re.compile(r"«[^»]*»|\b(?:de|à) les? ")
@@ -47,7 +46,7 @@ class Reader:
         return replace(self, names={**self.names, **names}, _known={})
 
     def with_items(self, items: Expression) -> "Reader":
-        entry = self.term(items.tree).entry or _ANYTHING
+        entry = self.term(items.tree).entry or ANYTHING
         return self.with_names(item=replace(entry, label=self.say(Message("Current item")), is_name=True))
 
     @property
@@ -59,7 +58,7 @@ class Reader:
         return name
 
     def in_loop(self, rows: Term, variable: str = "") -> "Reader":
-        entry = rows.entry or _ANYTHING
+        entry = rows.entry or ANYTHING
         entry = replace(entry, label=self.say(Message("the row")), is_name=False)
         if self.loops:
             entry = entry.within(self.say(Message("other row")))
@@ -129,7 +128,7 @@ class Reader:
                 break
         return found
 
-    def term(self, tree: ast.expr, expected: Term = _ANYTHING) -> Term:
+    def term(self, tree: ast.expr, expected: Term = ANYTHING) -> Term:
         """Describe any part of an expression. `expected` says how to read a constant."""
         match tree:
             case ast.Constant(value):
@@ -190,11 +189,11 @@ class Reader:
                 words = self.say(Message("the last row of %(rows)s"), rows=self.words(rows))
             case _:
                 words = self.say(Message("the entry %(key)s of %(rows)s"), key=self.value(place), rows=self.words(rows))
-        return replace((rows.entry or _ANYTHING).within(words), label=words, is_name=False)
+        return replace((rows.entry or ANYTHING).within(words), label=words, is_name=False)
 
     def _phrase(self, phrase: Phrase, holes: Holes) -> Term:
         terms: dict[str, Term] = {}
-        first = _ANYTHING
+        first = ANYTHING
         for name in (name for name in phrase.holes if name in holes):
             hole = HOLES[name]
             reader = self.in_loop(first) if hole.is_for_each_row else self

@@ -10,23 +10,22 @@ from datetime import date
 from decimal import Decimal
 
 from portal.analysis.sentences.patterns import outline
-from portal.analysis.sentences.terms import Term
+from portal.analysis.sentences.terms import ANYTHING, Term
 from portal.caching import cached_property
 from portal.i18n import Message
 
-_ANYTHING = Term("")
 _NUMBER = Term("", Decimal)
 
 
 def _outcome_of(rows: Term) -> Term:
-    return (rows.entry or _ANYTHING).parts.get("outcome", _ANYTHING)
+    return (rows.entry or ANYTHING).parts.get("outcome", ANYTHING)
 
 
 @dataclass(frozen=True)
 class Hole:
     label: Message
     # What it expects, given the phrase's first hole. A constant is read and shown as a value of that term.
-    expects: Callable[[Term], Term] = lambda first: _ANYTHING
+    expects: Callable[[Term], Term] = lambda first: ANYTHING
     suits: Callable[[Term], bool] = lambda term: True  # asked only of a phrase's first hole
     is_condition: bool = False
     is_for_each_row: bool = False
@@ -52,7 +51,7 @@ HOLES = {
     "CHOSEN": Hole(Message("List"), suits=lambda term: bool(term.entry and not term.entry.parts)),
     "GROUP": Hole(Message("List"), suits=lambda term: bool(term.entry and term.entry.parts)),
     "VOTES": Hole(Message("List"), suits=lambda term: bool(_outcome_of(term).options)),
-    "ENTRY": Hole(Message("Value"), lambda first: first.entry or _ANYTHING),
+    "ENTRY": Hole(Message("Value"), lambda first: first.entry or ANYTHING),
     "OUTCOME": Hole(Message("Outcome"), _outcome_of),
     "CELL": Hole(Message("Column"), is_for_each_row=True),
     "AMOUNT": Hole(Message("Column"), lambda first: _NUMBER, is_for_each_row=True),
@@ -91,22 +90,22 @@ class Phrase:
         return HOLES[self.holes[0]].suits(first)
 
 
-_AYES = "sum(row.outcome == OUTCOME for row in VOTES)"
-_TWINS = "all(sum({} for twin in GROUP) == 1 for row in GROUP)"
+_TALLY = "sum(row.outcome == OUTCOME for row in VOTES)"
+_NO_REPEAT = "all(sum({} for twin in GROUP) == 1 for row in GROUP)"
 
 # fmt: off
 TESTS = (
     Phrase("blank", "THING == null; THING is null", Message("%(thing)s is not answered"), Message("is not answered")),
     Phrase("given", "THING != null; THING is not null", Message("%(thing)s is answered"), Message("is answered")),
-    Phrase("majority", f"{_AYES} > len(VOTES) / 2; {_AYES} * 2 > len(VOTES); 2 * {_AYES} > len(VOTES)",
+    Phrase("majority", f"{_TALLY} > len(VOTES) / 2; {_TALLY} * 2 > len(VOTES); 2 * {_TALLY} > len(VOTES)",
            Message("a majority of the answers to %(votes)s are %(outcome)s"), Message("has a majority for"),
            order="VOTES"),
-    Phrase("unanimous", f"0 < {_AYES} == len(VOTES)",
+    Phrase("unanimous", f"0 < {_TALLY} == len(VOTES)",
            Message("all the answers to %(votes)s are %(outcome)s"), Message("is unanimous for"), order="VOTES"),
-    Phrase("votes", f"{_AYES} >= COUNT",
+    Phrase("votes", f"{_TALLY} >= COUNT",
            Message("at least %(count)s of the answers to %(votes)s are %(outcome)s"),
            Message("has enough answers for"), order="VOTES"),
-    Phrase("settled", f"not 0 < COUNT - {_AYES} <= remaining; {_AYES} >= COUNT or {_AYES} + remaining < COUNT",
+    Phrase("settled", f"not 0 < COUNT - {_TALLY} <= remaining; {_TALLY} >= COUNT or {_TALLY} + remaining < COUNT",
            Message("%(outcome)s has reached %(count)s in %(votes)s, or no longer can"), order="VOTES"),
     Phrase("not-past", "DAY >= today()", Message("%(day)s is not in the past"), Message("is not in the past")),
     Phrase("not-future", "DAY <= today()", Message("%(day)s is not in the future"), Message("is not in the future")),
@@ -128,10 +127,10 @@ TESTS = (
     Phrase("has", "SAME in TEXT", Message("%(text)s contains %(same)s"), Message("contains"), order="TEXT"),
     Phrase("in", "THING in SAME", Message("%(thing)s is among %(same)s")),
     Phrase("out", "THING not in SAME", Message("%(thing)s is not among %(same)s")),
-    Phrase("unique", _TWINS.format("CELL(row) == CELL(twin)"),
+    Phrase("unique", _NO_REPEAT.format("CELL(row) == CELL(twin)"),
            Message("no two rows of %(group)s have the same %(cell)s"), Message("never repeats a column"),
            order="GROUP"),
-    Phrase("unique-pair", _TWINS.format("CELL(row) == CELL(twin) and SECOND(row) == SECOND(twin)"),
+    Phrase("unique-pair", _NO_REPEAT.format("CELL(row) == CELL(twin) and SECOND(row) == SECOND(twin)"),
            Message("no two rows of %(group)s have the same %(cell)s and the same %(second)s"),
            Message("never repeats a pair of columns"), order="GROUP"),
     Phrase("every", "all(RULE(row) for row in ROWS if FILTER(row))",

@@ -57,6 +57,9 @@ class Term:
         return replace(self, label=f"{self.label} ({owner})", parts=parts)
 
 
+ANYTHING = Term("")
+
+
 @dataclass(frozen=True)
 class Terms:
     """The names with which an expression can begin, in one language."""
