@@ -125,7 +125,7 @@ class Calendar:
         return written.replace(tzinfo=written.tzinfo or self.zone)
 
     def after(self, start: datetime, duration: Duration) -> datetime:
-        """Days are counted on the wall clock, so that 09:00 stays 09:00 across a clock change."""
+        """Add a duration. Days are counted on the wall clock, so that 09:00 stays 09:00 across a clock change."""
         if duration.is_exact:
             return start + timedelta(seconds=duration.seconds)
         local = start.astimezone(self.zone)

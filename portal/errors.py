@@ -4,7 +4,7 @@ from portal.i18n import Message
 
 
 class Refusal(Exception):
-    """Nothing was changed. Pages show the message; commands print it and exit 1."""
+    """Portal declines, and has changed nothing. Pages show the message; commands print it and exit 1."""
 
     def __init__(self, message: Message) -> None:
         super().__init__(str(message))

@@ -17,7 +17,7 @@ _SAFE_TO_QUOTE = {"OSError", "OperationalError", "ImportError", "Unavailable"}
 
 
 class PrivateFormatter(logging.Formatter):
-    """Further fields are given as `extra={"facts": {...}}`."""
+    """Writes a record without links or answers. Further fields are given as `extra={"facts": {...}}`."""
 
     def __init__(self, as_json: bool) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ from portal.discovery import module_names
 
 
 def _import_quickly(name: str) -> ModuleType:
-    """What an import makes lasts for good, and searching it for garbage would take a third of a command's time."""
+    """Import a module with the garbage collector off, which would otherwise take a third of a command's time."""
     if name not in sys.modules:
         gc.disable()
         import_module(name)

@@ -29,7 +29,7 @@ def command(files: tuple[Path, ...], strict: bool) -> None:
 
 
 def checked_workflows(files: tuple[Path, ...], strict: bool, sums_up: bool = False) -> list[Workflow]:
-    """Prints every file's problems, and exits if any is refused."""
+    """Load the files and print their problems. Exit if any is refused."""
     workflows = [_checked(file, strict, sums_up) for file in files]
     if None in workflows:
         raise click.exceptions.Exit(1)
@@ -50,7 +50,7 @@ def _checked(file: Path, strict: bool, sums_up: bool) -> Workflow | None:
 
 
 def loaded(file: Path) -> Workflow | None:
-    """Prints why, if the file is refused."""
+    """Load a workflow that could be published, or print why it is refused."""
     try:
         require_publishable(workflow := _read(file))
         if workflow.mails:

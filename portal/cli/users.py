@@ -16,7 +16,7 @@ _password = click.option("--password-stdin", is_flag=True, help="Read the passwo
 
 
 def _piped_password() -> str:
-    """PowerShell and some editors put a byte order mark first."""
+    """Read a password from standard input. PowerShell and some editors put a byte order mark first."""
     return sys.stdin.readline(4096).removeprefix("\ufeff").rstrip("\r\n")
 
 

@@ -28,13 +28,13 @@ def status_link(case: StoredCase, generation: int | None = None) -> Link:
 
 
 def confirmation_link(case: StoredCase, token: int, is_applicant: bool) -> Link:
-    """Its `recipient` is 1 for the applicant, whose confirmation page may lead on to the status page."""
+    """Make the link to a confirmation page. Its `recipient` is 1 for the applicant, who may go on to the status page."""
     subject, expires = reference_as_number(case.reference), expiry(CONFIRMATION_LIFETIME_SECONDS)
     return Link(Purpose.CONFIRMATION, subject, expires, token, int(is_applicant), case.status_generation)
 
 
 def read_link(site: Site, purpose: Purpose, text: str) -> Link:
-    """Expired or not. Raises NotFound for anything that this portal did not sign for this purpose."""
+    """Read a link, expired or not. Raises NotFound unless this portal signed it for this purpose."""
     if not (link := current.settings().keyring.read(site.id, purpose, text)):
         raise NotFound(Message("This link is not valid. Check that all of it was copied."))
     return link

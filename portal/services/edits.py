@@ -15,7 +15,7 @@ Values: TypeAlias = Mapping[str, str | list[str]]
 
 
 class EditedMeanwhile(Stale):
-    """`merged` has the other's changes and what was typed. Where both changed a text, it has what was typed."""
+    """Someone else has saved first. `merged` has both edits; where both changed a text, it has what was typed."""
 
     def __init__(self, stored: Values, merged: Values, conflicts: Collection[str]) -> None:
         super().__init__(Message("Nothing was saved: this has just been changed elsewhere. Check it, and save again."))

@@ -22,7 +22,7 @@ NEARLY_DUE = timedelta(minutes=1)
 
 
 class Background:
-    """Start it after any fork: threads do not survive one."""
+    """A process's background threads. Start it after any fork: threads do not survive one."""
 
     def __init__(self, app: Flask) -> None:
         from portal.sweeps.scheduler import Scheduler

@@ -50,10 +50,7 @@ def owner_of(assignment: Assignment, nonce: str) -> str:
 
 
 def nonce_of(assignment: Assignment, draft: Draft) -> str:
-    """Give the nonce of a draft.
-
-    For a page drawn from a draft: it stands for the nonce of the page that was saved, which is not stored.
-    """
+    """Give the nonce of a page drawn from a draft. It stands for that of the saved page, which is not stored."""
     return _sealed(assignment, draft.owner, str(draft.generation or ""))
 
 
@@ -63,7 +60,7 @@ def nonce_for(assignment: Assignment, owner: str) -> str:
 
 
 def is_revoked(assignment: Assignment, nonce: str, draft: Draft) -> bool:
-    """Whether the page was drawn through a link that saving with another address has since revoked."""
+    """Say whether the page came through a link that saving with another address has since revoked."""
     return not assignment.token and _is_sealed(assignment, nonce) and nonce != nonce_of(assignment, draft)
 
 
@@ -100,10 +97,7 @@ def deadline_of(draft: Draft) -> datetime:
 
 
 def _form_of(draft: Draft) -> Published:
-    """Find a draft's form.
-
-    As it stands now: a draft is sent on the newest version, whose closing time may have moved.
-    """
+    """Find a draft's form as it stands: it is sent on the newest version, whose closing time may have moved."""
     return published(site_by_id(draft.tenant_id), version_by_id(draft.version_id).outline.key)
 
 
@@ -196,7 +190,7 @@ def link_delivery(draft: Draft) -> Result | None:
 
 
 def _reminder_time(draft: Draft) -> datetime | None:
-    """Tasks have the reminders that their author gave them."""
+    """Give the moment of a start form's reminder. Tasks have those that their author gave them."""
     if draft.token:
         return None
     deadline = deadline_of(draft)

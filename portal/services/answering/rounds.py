@@ -119,10 +119,9 @@ def _is_own_request(assignment: Assignment) -> bool:
 
 
 def _last_seen(assignment: Assignment, token: Token, shown: dict[str, set[str] | None]) -> dict[str, int]:
-    """Find what these people read in the last round.
+    """Give, for each step that was answered again, the answer that these same people were shown before.
 
-    For each step that was answered again, the answer that these same people were shown before. Someone new to the case
-    is never shown a round that has been replaced.
+    Someone new to the case is never shown a round that has been replaced.
     """
     steps, task = assignment.version.workflow.steps, assignment.step.task
     if token.for_applicant or not task or not assignment.case:

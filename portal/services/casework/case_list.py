@@ -40,7 +40,7 @@ _EXPORTED_TOGETHER = 500
 
 @dataclass(frozen=True)
 class Filters:
-    """A status, a step and answers make sense only within one workflow."""
+    """What a list of cases is narrowed to. A status, a step and answers make sense only within one workflow."""
 
     readable: Sequence[Published]
     workflow: Published | None = None
@@ -250,6 +250,6 @@ def status_steps(workflow: Workflow) -> list[Step]:
 
 
 def _statuses_set_by(workflow: Published, name: str) -> list[dict[str, str]]:
-    """Older versions may have worded it otherwise."""
+    """List a step's status as each version words it."""
     steps = (version.outline.steps.get(name) for version in versions_of(workflow.id))
     return [status for step in steps if step and (status := fixed_status(step))]

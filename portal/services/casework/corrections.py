@@ -13,7 +13,7 @@ from portal.workflow.values import Answers
 
 @dataclass(frozen=True)
 class Merge:
-    """Where both changed an answer, `merged` keeps what was typed."""
+    """A correction merged with newer answers. Where both changed an answer, `merged` keeps what was typed."""
 
     merged: Answers
     stored: Answers

@@ -54,7 +54,7 @@ class Counts:
 
 
 def bring_up_to_date(site: Site, workflow_id: int, most_days: int) -> bool:
-    """Whether it got there. A day is counted whole each time, so doing it twice changes nothing."""
+    """Count some days, and say whether none is left. A day is counted whole, so doing it twice changes nothing."""
     settled, until = current.now() - SETTLING, figures.counted_until(workflow_id)
     for _ in range(most_days):
         moment = figures.next_activity(workflow_id, until)

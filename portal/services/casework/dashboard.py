@@ -135,7 +135,7 @@ def _bars(counts: Counts, first: date, days: int) -> list[Bar]:
 def _stays(
     workflow_id: int, reach: Reach, since: datetime
 ) -> tuple[defaultdict[str, list[timedelta]], list[timedelta]]:
-    """How long each visit to each step took, and each whole case."""
+    """Give how long each visit to each step took, and each whole case."""
     stays, whole = defaultdict(list), {}
     for row in figures.recent_stays(workflow_id, reach, since, TIMED_CASES, 20 * TIMED_CASES):
         stays[row.step].append(row.ended_at - row.parked_at)

@@ -30,7 +30,7 @@ class LinkSpent(Stale):
 
 
 def request_reset(site: Site, email: str) -> None:
-    """Behaves alike, and writes to the log, whether or not the address has an account."""
+    """Mail a link to a new password. The page and the log are alike whether or not the address has an account."""
     address = clean_address(email)
     if not rate_limits.allows(site, RESETS, address):
         return
@@ -53,7 +53,7 @@ def holder_of(site: Site, link: Link) -> UserRow:
 
 
 def set_password(site: Site, user: UserRow, password: str, actor: Actor, kept_session: str = "") -> None:
-    """Ends the account's other sessions, and every password link sent so far: of two uses of one link, one wins."""
+    """Set a password, which ends the other sessions and every password link. Of two uses of one link, one wins."""
     password_hash = hash_new_password(password, user.email)
 
     def work() -> None:

@@ -33,12 +33,12 @@ def _hasher() -> "PasswordHasher":
 
 
 def _normal(password: str) -> bytes:
-    """Keyboards differ in how they spell "é"."""
+    """Encode a password in one way, since keyboards differ in how they spell "é"."""
     return unicodedata.normalize("NFKC", password).encode(errors="replace")
 
 
 def _is_guessable(password: str, email: str) -> bool:
-    """Little is left once common words, the address, repeats and runs of keys are taken out."""
+    """Say whether little is left once common words, the address, repeats and runs of keys are taken out."""
     rest = password.casefold().replace(email, "*").replace(email.partition("@")[0], "*")
     rest = re.sub(r"(.+?)\1+", r"\1", _FIRST_GUESSES.sub("*", rest.replace(" ", "")))
     return 1 + sum(pair not in _NEIGHBOURS for pair in pairwise(rest)) < _FEWEST_SURPRISES
@@ -55,7 +55,7 @@ def hash_new_password(password: str, email: str) -> str:
 
 
 def is_right_password(stored: str | None, password: str) -> bool:
-    """Takes as long with no hash as with one, so that timing does not tell which addresses have an account."""
+    """Check a password. It takes as long with no hash, so that timing does not tell which addresses have an account."""
     from argon2.exceptions import VerificationError
 
     if len(password) > LONGEST:

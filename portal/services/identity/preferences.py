@@ -20,7 +20,7 @@ DIGEST_TIME = time(7)
 
 
 class Absence(NamedTuple):
-    """As it was entered. Both days are included."""
+    """An absence as it was entered. Both days are included."""
 
     stand_in_id: int | None
     first: date | None
@@ -87,7 +87,7 @@ def _end_absence(site: Site, user: UserRow, actor: Actor) -> None:
 
 
 def with_stand_ins(site: Site, users: list[UserRow]) -> list[UserRow]:
-    """These people, and whoever stands in for one of them today."""
+    """List these people, and whoever stands in for one of them today."""
     today = site.calendar.today(current.now())
     away = [user for user in users if user.away_from and user.away_until and user.away_from <= today <= user.away_until]
     wanted = {user.stand_in_id for user in away if user.stand_in_id} - {user.id for user in users}

@@ -43,7 +43,7 @@ RETURN_PATHS = {Audience.STAFF: "/sign-in/oidc/return", Audience.RESIDENTS: "/si
 
 @dataclass(frozen=True)
 class Attempt:
-    """Kept in the browser's signed cookie while it visits the provider."""
+    """One visit to a provider, kept meanwhile in the browser's signed cookie."""
 
     state: str
     until: float
@@ -55,7 +55,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Provider:
-    """Each setting is read when it is needed, so that a wrong one never stops those who use a password."""
+    """A tenant's provider. Its settings are read when needed, so a wrong one never stops those who use a password."""
 
     site: Site
     audience: Audience

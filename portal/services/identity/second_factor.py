@@ -32,7 +32,7 @@ def new_seed() -> str:
 
 
 def key_of(user: UserRow, seed: str) -> str:
-    """Derived with the portal's secret, so that a copy of the database gives nobody's key."""
+    """Derive a person's key with the portal's secret, so that a copy of the database gives nobody's."""
     derived = current.settings().keyring.sign("totp", f"{user.id}:{seed}".encode(), seed.partition(":")[0])
     return base64.b32encode(derived[:20]).decode()
 
@@ -74,7 +74,7 @@ def use_code(user: UserRow, code: str) -> str | None:
 
 
 def turn_on(site: Site, user: UserRow, seed: str, code: str, actor: Actor, kept_session: str) -> list[str]:
-    """Returns the recovery codes, which cannot be had again."""
+    """Turn two-step sign-in on, and give the recovery codes, which cannot be had again."""
     if not (step := _step_of(user, seed, code)):
         raise WrongEntry("code", WRONG_CODE)
     codes = [_new_recovery_code() for _ in range(RECOVERY_CODES)]

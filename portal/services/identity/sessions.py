@@ -1,4 +1,4 @@
-"""Sessions are kept in the database, so that ending one ends every copy of its cookie."""
+"""Opens, reads and ends sessions. They are in the database, so that ending one ends every copy of its cookie."""
 
 import hashlib
 import secrets
@@ -19,7 +19,7 @@ NOTED_EVERY = timedelta(minutes=1)
 
 
 def session_limits() -> tuple[timedelta, timedelta]:
-    """How long a session may stay idle, and how long it may last."""
+    """Give how long a session may stay idle, and how long it may last."""
     given = current.settings().variables
     idle, lifetime = given.duration("SESSION_IDLE", "30m"), given.duration("SESSION_LIFETIME", "12h")
     return timedelta(seconds=idle.seconds), timedelta(seconds=lifetime.seconds)

@@ -1,4 +1,4 @@
-"""Proving who one is."""
+"""Signs staff in with a password and a code, and asks them again before a sensitive change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,7 +49,7 @@ class StartAgain(Stale):
 
 @contextmanager
 def _counting_failures(site: Site, *limits: tuple[Limit, str]) -> Iterator[None]:
-    """Counted before the attempt, so that simultaneous guesses count too."""
+    """Count an attempt, and take it back if it succeeds. Counting first catches simultaneous guesses."""
     for limit, subject in limits:
         rate_limits.spend(site, limit, subject)
     yield
@@ -114,10 +114,7 @@ def _open(site: Site, user: UserRow, method: str, id_token: str | None, is_multi
 
 
 def confirm_password(site: Site, user: UserRow, password: str) -> None:
-    """Check the person's password again.
-
-    Before a change to how an account signs in: an unattended screen must not be enough.
-    """
+    """Check the password again before a change to how an account signs in: an unattended screen is not enough."""
     end_reading()
     with _counting_failures(site, (BY_ACCOUNT, str(user.id))):
         if not is_right_password(user.password_hash, password):

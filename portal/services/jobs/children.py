@@ -1,4 +1,4 @@
-"""Parent and child cases talk through the outbox, since a transaction locks one case."""
+"""Starts and cancels child cases, and tells their parents. These are jobs because a transaction locks one case."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

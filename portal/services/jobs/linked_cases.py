@@ -1,4 +1,4 @@
-"""Linked cases talk through the outbox, since a transaction locks one case."""
+"""Passes links, and a first case's end, on to the other cases. These are jobs because a transaction locks one case."""
 
 import json
 from collections.abc import Iterator

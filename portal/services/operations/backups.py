@@ -33,7 +33,7 @@ class Contents:
 
 
 def back_up(path: Path) -> Contents:
-    """The archive appears whole or not at all, readable by its owner alone."""
+    """Write the archive. It appears whole or not at all, readable by its owner alone."""
     partial = path.with_name(f"{path.name}.partial")
     try:
         partial.unlink(missing_ok=True)
@@ -85,7 +85,7 @@ def _write_files(archive: zipfile.ZipFile) -> int:
 
 
 def restore(path: Path) -> Contents:
-    """Into a database that holds nothing. If it fails, the database still holds nothing, and it can be run again."""
+    """Load an archive into an empty database. If it fails, the database is still empty, and it can be run again."""
     manifest = _checked_manifest(path)
     if manifest["format"] != FORMAT or manifest["schema"] not in schema.known_revisions():
         raise Refusal(Message("This backup was made by a newer Portal. Upgrade Portal."))
@@ -105,7 +105,7 @@ def restore(path: Path) -> Contents:
 
 
 def _checked_manifest(path: Path) -> dict[str, Any]:
-    """Reads the whole archive once, so that nothing is touched if any of it is damaged."""
+    """Give the manifest, after reading the whole archive, so that nothing is touched if any of it is damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
             found = json.loads(archive.read(_MANIFEST))

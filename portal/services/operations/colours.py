@@ -11,7 +11,7 @@ LIGHT_SURFACE, DARK_SURFACE = "#f3f5f8", "#1c222b"
 
 
 def read_colour(typed: str) -> str | None:
-    """As #rrggbb, from that or its three-digit form, with or without the sign."""
+    """Give a colour as #rrggbb, from that or its three-digit form, with or without the sign."""
     if not (found := re.fullmatch(r"#?\s*([0-9a-f]{3}|[0-9a-f]{6})", typed.strip().lower())):
         return None
     return "#" + (found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
@@ -24,7 +24,7 @@ def contrast(one: str, other: str) -> float:
 
 @lru_cache(maxsize=256)
 def legible_on(background: str, colour: str) -> str:
-    """The colour itself if text can be read in it; otherwise the nearest shade of its hue."""
+    """Give the colour itself if text can be read in it, or else the nearest shade of its hue."""
     hue, lightness, saturation = colorsys.rgb_to_hls(*_channels(colour))
     step = -0.01 if _luminance(background) > 0.5 else 0.01
     while contrast(colour, background) < LEAST_CONTRAST:

@@ -17,7 +17,7 @@ from portal.store.database import atomically
 
 
 def initialise() -> None:
-    """Safe to repeat."""
+    """Create or upgrade the schema, and add the default tenant. It is safe to repeat."""
     schema.upgrade()
     atomically(sites.ensure_default_tenant)
 

@@ -38,7 +38,7 @@ class Warnings:
 
 
 def patience_with_sweeps() -> timedelta:
-    """How long they may stay silent before they count as stopped."""
+    """Give how long the sweeps may stay silent before they count as stopped."""
     seconds = current.settings().sweep_seconds
     return max(PATIENCE, timedelta(seconds=3 * seconds)) if seconds else PATIENCE_WITH_OUTSIDE_SWEEPS
 

@@ -67,7 +67,7 @@ def verify_log(site: Site) -> Message | None:
 
 
 def log_page(site: Site, before: int | None, event_type: str | None) -> tuple[Sequence[Row[Any]], int | None]:
-    """Some events, newest first, and where the next page starts if there is one."""
+    """Give a page of the site's log, newest first, and where the next one starts."""
     rows = site_log.page_of_events(site.id, before, LOG_PAGE + 1, event_type)
     return cut_page(rows, LOG_PAGE, lambda row: row.number)
 

@@ -83,7 +83,7 @@ class Copies:
                 self._follow_token(each)
 
     def _in_order(self) -> Iterator[Token | Answer]:
-        """Tokens and answers are numbered from one counter. A token that waited may see later answers than itself."""
+        """Yield tokens and answers in the order in which they ran. A token that waited may see later answers."""
         places: list[tuple[int, int, Token | Answer]] = [(each.number, 0, each) for each in self.past.answers.values()]
         for token in self.past.tokens.values():
             first = self.past.first_answers.get(token.number)

@@ -99,7 +99,7 @@ def held_cases(site: Site) -> list[StoredCase]:
 
 
 def set_hold(site: Site, case_id: int, is_held: bool, actor: Actor) -> None:
-    """Neither retention nor an erasure touches a held case."""
+    """Put a case under a legal hold, or lift it. Neither retention nor an erasure touches a held case."""
 
     def work() -> None:
         if not (case := cases.locked_case(case_id)):

@@ -37,7 +37,7 @@ _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")
 
 @dataclass(frozen=True)
 class TypedRow:
-    """`number` is its row in a file, if it comes from one."""
+    """A row as it was typed. `number` is its row in a file, if it comes from one."""
 
     key: str
     cells: Mapping[str, str]

@@ -21,7 +21,7 @@ from portal.workflow.tables import StoredRow, column_name, is_label
 
 
 class RowChanged(Stale):
-    """`row` is as it stands, or None if it has been removed."""
+    """Someone else has changed the row. `row` is as it stands, or None if it has been removed."""
 
     def __init__(self, row: StoredRow | None) -> None:
         changed = Message("Nothing was saved: this has just been changed elsewhere. Check it, and save again.")

@@ -38,7 +38,7 @@ class TableFile:
 
 
 def read_table_file(content: bytes, name: str) -> TableFile:
-    """Raises a Refusal that names the cause. In a workbook with several tables, the sheet has the table's `name`."""
+    """Read a file's table, or refuse with the cause. Among a workbook's tables, it takes the sheet of this `name`."""
     if len(content) > FILE_BYTES:
         raise Refusal(Message("This file is larger than %(limit)s MB.", limit=FILE_BYTES // 1_000_000))
     if content.startswith(b"PK\x03\x04"):
