@@ -28,7 +28,7 @@ def status_link(case: StoredCase, generation: int | None = None) -> Link:
 
 
 def confirmation_link(case: StoredCase, token: int, is_applicant: bool) -> Link:
-    """Make the link to a confirmation page. Its `recipient` is 1 for the applicant, who may go on to the status page."""
+    """Make the link to a confirmation page. Its `recipient` is 1 for the applicant, who may see the status page."""
     subject, expires = reference_as_number(case.reference), expiry(CONFIRMATION_LIFETIME_SECONDS)
     return Link(Purpose.CONFIRMATION, subject, expires, token, int(is_applicant), case.status_generation)
 

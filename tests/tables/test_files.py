@@ -95,6 +95,7 @@ def test_the_command_says_what_changes_and_logs_it(portal, tmp_path):
     (file := tmp_path / "weeks.csv").write_text(CLEAN)
     portal.run("tables", "import", "weeks", file)
     file.write_text(CLEAN.replace(",8,", ",9,").replace("01000", "B"))
+    assert "no column “sise”" in portal.run("tables", "import", "weeks", file, "--type", "sise", "text", exit=1).stderr
     assert "added: 1; changed: 1; removed: 1" in portal.run("tables", "import", "weeks", file, "--dry-run").output
     assert portal.run("tables", "export", "weeks").stdout == CLEAN
     portal.run("tables", "import", "weeks", file)

@@ -12,7 +12,7 @@ import pytest
 from flask import url_for
 
 from portal.store.references import new_reference
-from tests.support.teams import open_town, report
+from tests.support.teams import STREETS, open_town, report
 from tests.web.test_access import all_rows, routes
 
 SECRETS = ("Sinkhole", "victim@example.org", "secret-photo")
@@ -108,3 +108,13 @@ def test_a_task_gets_an_incident_when_the_last_of_its_role_leaves_the_team(porta
     portal.deliver()
     north, south = ({each["step"]: each["message"] for each in case["incidents"]} for case in portal.cases("test"))
     assert north["log"] == "Nobody with the role “agents” is in the team “roads_north”." and not south
+
+
+def test_an_overdue_notice_that_reaches_nobody_in_the_team_opens_an_incident(portal):
+    open_town(portal, STREETS.replace("to: {role: agents}", "to: {role: chiefs}"))
+    portal.run("rights", "grant", "test", "read-team", "chiefs")
+    portal.add_staff("stan", "chiefs", "roads_south")
+    reference = report(portal)
+    portal.sweep(days=2)
+    page = portal.open(f"/admin/cases/{reference}", portal.signed_in()).text
+    assert "reached nobody with the role “chiefs”" in page and portal.mail("nina", "incident")

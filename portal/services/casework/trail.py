@@ -78,6 +78,7 @@ _SENTENCES = {
     "incident.resolved/skip": Message("The incident at “%(step)s” was passed over."),
     "incident.resolved/fail": Message("The incident at “%(step)s” was given up on."),
     "mail.resent": Message("A mail was sent again, to %(to)s."),
+    "mail.unsent": Message("The mail about “%(step)s” reached nobody with the role “%(role)s”."),
     "table.copied": Message("The case kept a copy of the table “%(name)s”."),
     "message.sent": Message("A message was sent to the applicant."),
     "message.received": Message("The applicant sent a message."),

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 from portal.delivery.failures import DeliveryError
 from portal.engine.commands import Command, ReportUnreachable
 from portal.engine.rescue import Claim
+from portal.engine.run import Run
 from portal.errors import NotFound, Stale
 from portal.i18n import Message
 from portal.services.commands import perform
@@ -48,7 +50,22 @@ def _queue_for(users: Iterable[UserRow], letter: Letter, work: Job) -> Result:
     return queue_once(work, mails)
 
 
-@job("mail_role")
+@dataclass(frozen=True)
+class _ReportUnsent(Command):
+    """Record that a mail reached nobody in its role. If it was about an open task, that task gets an incident."""
+
+    token: int
+    role: str
+    reason: Message
+    needs_running_case = False
+
+    def apply(self, run: Run) -> None:
+        run.record("mail.unsent", token := run[self.token], role=self.role)
+        if token.is_task:
+            ReportUnreachable(token.number, self.reason).apply(run)
+
+
+@job("mail_role", lambda work, reason: _ReportUnsent(work.token or 0, work.payload["role"], reason))
 def mail_role(work: Job) -> Result:
     if not (case := cases.case_by_id(work.case_id or 0)):
         return Result.DROPPED

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from portal import current
 from portal.delivery.spreadsheets import Cell, Heading, disarm_formulas, write_csv, write_xlsx
+from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.sites import Site, record_site_event
@@ -17,6 +18,7 @@ from portal.services.tables.reading import find_table
 from portal.store import tables as store
 from portal.store.database import atomically, end_reading
 from portal.store.tables import StoredTable
+from portal.workflow.problems import suggesting
 from portal.workflow.tables import Cells, StoredRow, is_label, read_cell
 
 FORMATS = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
@@ -60,6 +62,9 @@ def import_table(
 
 
 def _edit_from(file: TableFile, table: StoredTable, wanted: Mapping[str, str]) -> TableEdit:
+    for column in wanted.keys() - {"key", *file.columns}:
+        unknown = Message("The file has no column “%(column)s”.", column=column[:80])
+        raise Refusal(suggesting(unknown, column, file.columns))
     readers = readers_of(table)
     candidates = {each: possible_types(each, table.types.get(each), readers) for each in file.columns}
     candidates |= {
