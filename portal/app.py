@@ -8,7 +8,9 @@ from typing import Any
 from flask import Flask
 from flask.templating import Environment
 from flask_babel import Babel, Domain, get_locale
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader
+from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, pass_eval_context
+from jinja2.nodes import EvalContext
+from markupsafe import Markup
 from sqlalchemy.exc import OperationalError
 
 from portal import assets, i18n, plugins
@@ -51,6 +53,7 @@ def create_bare_app(settings: Settings) -> Flask:
     database.connect(app, settings)
     Babel(app, default_locale=settings.language).domain_instance = _Catalogues()
     app.jinja_env.policies["ext.i18n.trimmed"] = True
+    app.jinja_env.globals["_"] = _translate
     return app
 
 
@@ -72,4 +75,15 @@ class _Catalogues(Domain):  # type: ignore[misc]
     """Gives Flask-Babel the catalogues that Message uses, a site's own included."""
 
     def get_translations(self) -> gettext.NullTranslations:
-        return i18n.catalogue(str(get_locale() or i18n.SOURCE_LANGUAGE))
+        return _catalogue()
+
+
+def _catalogue() -> gettext.NullTranslations:
+    return i18n.catalogue(str(get_locale() or i18n.SOURCE_LANGUAGE))
+
+
+@pass_eval_context
+def _translate(context: EvalContext, message: str, /, **values: object) -> str:
+    """Do what Jinja's own `_` does, without its five calls in between."""
+    text = _catalogue().gettext(message)
+    return (Markup(text) if context.autoescape else text) % values

@@ -45,13 +45,17 @@ class Keyring:
     """The secret that signs, followed by retired ones that still verify."""
 
     def __init__(self, secrets: Sequence[str]) -> None:
-        self._secrets = {hashlib.sha256(b"id:" + secret.encode()).hexdigest()[:8]: secret for secret in secrets}
-        self.key_ids = list(self._secrets)
+        self._keyed = {
+            hashlib.sha256(b"id:" + secret).hexdigest()[:8]: hmac.new(secret, digestmod="sha256")
+            for secret in map(str.encode, secrets)
+        }
+        self.key_ids = list(self._keyed)
 
     def sign(self, use: str, content: bytes, key_id: str | None = None) -> bytes:
         """`use` keeps a signature made for one purpose from serving another. Raises KeyError for an unknown key."""
-        secret = self._secrets[key_id or self.key_ids[0]]
-        return hmac.digest(secret.encode(), use.encode() + b"\0" + content, "sha256")
+        mac = self._keyed[key_id or self.key_ids[0]].copy()
+        mac.update(use.encode() + b"\0" + content)
+        return mac.digest()
 
     def mint(self, tenant_id: int, link: Link) -> str:
         return self._spell(tenant_id, link, self.key_ids[0])

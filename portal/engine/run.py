@@ -1,7 +1,6 @@
 """One command's working copy of a case. It remembers what changed and decides nothing."""
 
 from collections import defaultdict, deque
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -99,7 +98,7 @@ class Run:
         return list(self._tokens.values())
 
     def next_number(self) -> int:
-        self.case = replace(self.case, next_number=self.case.next_number + 1)
+        self.case = self.case.but(next_number=self.case.next_number + 1)
         return self.case.next_number - 1
 
     def create(self, step: str, phase: Phase, **details: Any) -> Token:
@@ -216,7 +215,7 @@ class Run:
                 if (rows := current_rows(self._snapshot.tables, table, self.case.language)) is None:
                     continue
                 number = self.store("", 0, {"rows": rows})
-                self.case = replace(self.case, table_copies={**self.case.table_copies, name: number})
+                self.case = self.case.but(table_copies={**self.case.table_copies, name: number})
                 self.events.append(Event("table.copied", {"name": name}, answer=number))
 
     def changes(self) -> Changes:

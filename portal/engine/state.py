@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Protocol
 
+from portal.copying import Copyable
 from portal.durations import Calendar
 from portal.i18n import Message
 from portal.workflow.model import Result
@@ -51,7 +52,7 @@ class Timer:
 
 
 @dataclass(frozen=True)
-class Token:
+class Token(Copyable):
     number: int
     step: str
     state: TokenState
@@ -84,13 +85,6 @@ class Token:
     fixes: tuple[int, ...] = ()
     parked_at: datetime | None = None
     ended_at: datetime | None = None
-
-    def but(self, **details: Any) -> "Token":
-        """Copy with changes, as `dataclasses.replace`, which would take a quarter of the engine's time."""
-        twin = object.__new__(Token)
-        vars(twin).update(vars(self), **details)
-        assert len(vars(twin)) == len(vars(self)), details
-        return twin
 
     @property
     def is_live(self) -> bool:
@@ -202,7 +196,7 @@ class CaseClock:
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(Copyable):
     reference: str
     language: str
     state: CaseState = CaseState.RUNNING

@@ -87,6 +87,7 @@ class FieldType(Protocol):
     reads_calendar: bool = False
     is_on_maps: bool = False
     can_be_given_ahead: bool = True  # by an earlier case or an invitation, rather than by the person each time
+    job: str | None = None  # the kind of work that is queued whenever a form with such a field is answered
 
     @abstractmethod
     def read(self, bound: "BoundField") -> Value:

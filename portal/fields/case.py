@@ -17,6 +17,7 @@ from portal.workflow.values import Value
 class CaseReference(Code):
     name, label = "case", Message("Reference of another case")
     attributes = SHORT | {"spellcheck": "false", "autocapitalize": "characters"}
+    job = "link_named_cases"
 
     def parse(self, bound: BoundField, text: str) -> str:
         if not (reference := read_reference(text)):
@@ -28,10 +29,6 @@ class CaseReference(Code):
 
     def examples(self, bound: BoundField, texts: list[str]) -> list[str]:
         return ["7K3M-9QXD", "7K3M-9QXE"]
-
-
-def names_cases(fields: Iterable[Field]) -> bool:
-    return any(isinstance(each.kind, CaseReference) or names_cases(each.fields) for each in fields)
 
 
 def references_in(fields: Iterable[Field], answers: Value) -> Iterator[str]:

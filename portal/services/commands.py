@@ -15,7 +15,6 @@ from portal.engine.follow_up import follow_up
 from portal.engine.memory import MemoryCase
 from portal.engine.state import CaseState, Snapshot, Token
 from portal.errors import NotFound, Stale
-from portal.fields.case import names_cases
 from portal.i18n import Message
 from portal.services import outbox
 from portal.services.actors import PORTAL, Actor
@@ -28,7 +27,6 @@ from portal.services.workflows import Version, version_by_id
 from portal.store import cases, uploads
 from portal.store.changes import ChangeWriter
 from portal.store.database import atomically, end_reading
-from portal.store.outbox import Job
 from portal.store.records import StoredCase
 from portal.store.references import new_reference
 from portal.store.staff import addresses_with_role
@@ -90,7 +88,9 @@ def _perform_locked(
         raise VersionChanged(Message("This case has just been moved to another version of its workflow."))
     site = site_by_id(before.tenant_id)
     snapshot.tables = SiteTables(site)
-    changes = decide(version.workflow, snapshot, command, now, site.calendar)
+    changes = decide(
+        version.workflow if command.needs_steps else version.outline, snapshot, command, now, site.calendar
+    )
     keyring, after = current.settings().keyring, to_version or version
     writer = ChangeWriter(keyring, before, _attributed(changes, actor), now, actor.sender, after.id, after.outline)
     case = writer.update_case()
@@ -186,11 +186,7 @@ def _queue_work(before: StoredCase, performed: Performed, snapshot: Snapshot, wo
     tokens = changes.tokens
     unchanged = {effect.token for effect in changes.effects} - tokens.keys()
     tokens |= {token.number: token for token in map(snapshot.token, unchanged) if token}
-    jobs = jobs_for(before, case, changes, tokens)
-    answered = workflow.steps.keys() & {answer.step for answer in changes.answers}
-    if any(names_cases(workflow.steps[name].fields.values()) for name in answered):
-        jobs.append(Job("link_named_cases", case.tenant_id, case_id=case.id))
-    outbox.queue(jobs, case.workflow_id)
+    outbox.queue(jobs_for(workflow, before, case, changes, tokens), case.workflow_id)
     uploads.hold_for_case(case.tenant_id, case.id, files_in([answer.values for answer in changes.answers]))
     tell_subscribers(case, changes.events)
     return performed

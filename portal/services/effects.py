@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any
 
 from portal.engine import changes as engine
 from portal.engine.state import Token
+from portal.fields.base import Field
 from portal.services.mail import case_letters as letters
 from portal.services.mail.payment_letters import PaymentRequest
 from portal.services.withdrawals import lost_tasks, withdrawn_tasks
 from portal.store.outbox import Job
 from portal.store.records import StoredCase
+from portal.workflow.model import Workflow
 
 _MAILED = (
     engine.Invite
@@ -32,7 +34,9 @@ class Mailing:
     to: engine.Audience
 
 
-def jobs_for(before: StoredCase, case: StoredCase, changes: engine.Changes, tokens: dict[int, Token]) -> list[Job]:
+def jobs_for(
+    workflow: Workflow, before: StoredCase, case: StoredCase, changes: engine.Changes, tokens: dict[int, Token]
+) -> list[Job]:
     mailings = list(mailings_for(changes, tokens, case.status_generation))
     jobs = [job for mailing in mailings for job in _mail_jobs(mailing, case, tokens[mailing.token])]
     work = (effect for effect in changes.effects if not isinstance(effect, _MAILED))
@@ -59,7 +63,14 @@ def jobs_for(before: StoredCase, case: StoredCase, changes: engine.Changes, toke
         jobs.append(Job("announce_team", case.tenant_id, {"team": case.team, "tells_team": tells_team}, case.id))
     if changes.opened:
         jobs.append(Job("announce_incident", case.tenant_id, {"incident": changes.opened[0].number}, case.id))
-    return jobs
+    answered = (workflow.steps[answer.step].task for answer in changes.answers if answer.step in workflow.steps)
+    kinds = {kind for task in answered if task for kind in _jobs_of_fields(task.form)}
+    return jobs + [Job(kind, case.tenant_id, case_id=case.id) for kind in sorted(kinds)]
+
+
+@lru_cache(maxsize=4096)
+def _jobs_of_fields(fields: tuple[Field, ...]) -> set[str]:
+    return {kind for each in fields for kind in (each.kind.job, *_jobs_of_fields(each.fields)) if kind}
 
 
 def mailings_for(changes: engine.Changes, tokens: Mapping[int, Token], status_generation: int) -> Iterator[Mailing]:

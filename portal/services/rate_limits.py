@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from portal import current
+from portal.engine.changes import TransactionEffect
 from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.sites import Site
+from portal.services.transaction_effects import Performed, apply_effect
 from portal.store import counters
 from portal.store.database import atomically
 
@@ -64,6 +66,20 @@ def spend(site: Site, limit: Limit, subject: str, amount: int = 1) -> None:
     if not allows(site, limit, subject, amount):
         wait = end_of_period(site, limit, subject) - current.now()
         raise TooManyRequests(max(1, math.ceil(wait.total_seconds())))
+
+
+@dataclass(frozen=True)
+class Spend(TransactionEffect):
+    """Count a command as `spend` does, in the command's own commit. Past the limit, the command is undone."""
+
+    site: Site
+    limit: Limit
+    subject: str
+
+
+@apply_effect.register
+def _spend(effect: Spend, performed: Performed) -> None:
+    spend(effect.site, effect.limit, effect.subject)
 
 
 def end_of_period(site: Site, limit: Limit, subject: str) -> datetime:

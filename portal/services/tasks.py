@@ -23,7 +23,7 @@ from portal.errors import NotFound, Stale
 from portal.fields.fixes import Fixes
 from portal.i18n import Message
 from portal.links import Link
-from portal.services.actors import Actor
+from portal.services.actors import Actor, link_actor
 from portal.services.commands import AlreadyStarted, Origin, VersionChanged, nonce_digest, perform, start_case
 from portal.services.sites import Site
 from portal.services.tables.reading import SiteTables
@@ -188,7 +188,7 @@ class Assignment:
                 raise ExpressionError(Message("A value is missing here."))
             return shown[step]
 
-        return replace(self.scope, answers=answers)
+        return self.scope.but(answers=answers)
 
 
 def steps_shown_by(step: Step) -> set[str]:
@@ -246,8 +246,7 @@ def open_link(site: Site, link: Link, signed_in: str | None = None) -> Assignmen
     version = version_by_id(case.version_id)
     if current.settings().is_demo and _asks_for_signature(version, token):
         signed_in = None  # The demo's visitor plays every signer from the admin's mailbox.
-    stands_in = signed_in not in (None, holder)
-    actor = Actor("link", signed_in or holder, holder if stands_in else None, sender=f"link:{link.recipient}")
+    actor = link_actor(holder, signed_in, f"link:{link.recipient}")
     if not is_current:
         closed: Closed | None = Closed.REASSIGNED
     else:

@@ -1,6 +1,5 @@
 """Writes what the engine decided, with its audit events, inside the caller's transaction."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -44,9 +43,9 @@ class ChangeWriter:
 
     def insert_case(self, nonce: str) -> StoredCase:
         """Insert the case. Raises IntegrityError if the nonce has started a case already."""
-        case = replace(self.before, state=self.changes.case.state.value, **self.columns)
+        case = self.before.but(state=self.changes.case.state.value, **self.columns)
         row = {name: value for name, value in vars(case).items() if name != "id"}
-        case = replace(case, id=execute(_INSERT_CASE, {**row, "nonce": nonce, "revision": 1}).scalar_one())
+        case = case.but(id=execute(_INSERT_CASE, {**row, "nonce": nonce, "revision": 1}).scalar_one())
         self._write_parts(case)
         return case
 
@@ -54,7 +53,7 @@ class ChangeWriter:
         state = self.changes.case.state.value
         if not transition(RowKey(self.before.id), self.before.state, state, **self._changed(self.columns)):
             raise Conflict
-        case = replace(self.before, state=state, **self.columns)
+        case = self.before.but(state=state, **self.columns)
         self._write_parts(case)
         return case
 

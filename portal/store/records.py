@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
+from portal.copying import Copyable
 from portal.durations import Calendar
 from portal.engine.state import (
     Answer,
@@ -27,7 +28,7 @@ from portal.workflow.model import Result
 
 
 @dataclass(frozen=True)
-class StoredCase:
+class StoredCase(Copyable):
     """A case's row as it was read. It is never written back: see portal.store.changes."""
 
     id: int
@@ -105,6 +106,7 @@ _TOKEN_NAMES = (
     *("generation", "memory", "due", "created_at", "parked_at", "ended_at"),
 )
 TOKEN_COLUMNS = [table(TokenRow).c[name] for name in _TOKEN_NAMES]
+_BLANK_TOKEN = Token(0, "", TokenState.ACTIVE, Phase.ENTER, datetime.min.replace(tzinfo=UTC))
 
 
 def case_from(row: Sequence[Any]) -> StoredCase:
@@ -150,7 +152,7 @@ def token_from(row: Sequence[Any]) -> Token:
         "timers": tuple(Timer(datetime.fromisoformat(due), *rest) for due, *rest in memory.get("timers", ())),
         **_read_moments(memory, "own_due", "clock_due"),
     }
-    return Token(**{**stored, **memory, **converted})
+    return _BLANK_TOKEN.but(**{**stored, **memory, **converted})
 
 
 def token_columns(token: Token) -> dict[str, Any]:

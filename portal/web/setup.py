@@ -91,8 +91,8 @@ def _add_headers(response: Response) -> Response:
     if response.status_code >= 400 and request.headers.get("Sec-Fetch-Dest") == "iframe":
         # Where a page frames a file that has gone, the frame must be able to say so.
         response.headers.setdefault("Content-Security-Policy", FRAMED_POLICY)
-    for name, value in _HEADERS.items():
-        response.headers.setdefault(name, value)
+    present = {name.lower() for name, _ in response.headers}
+    response.headers.extend((name, value) for name, value in _HEADERS.items() if name.lower() not in present)
     if request.is_secure or current.settings().base_url.startswith("https"):
         response.headers.setdefault("Strict-Transport-Security", "max-age=31536000")
     return response

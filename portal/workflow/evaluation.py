@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 
+from portal.copying import Copyable
 from portal.i18n import Message
 from portal.workflow import limits
 from portal.workflow.expressions import CONSTANTS, Expression
@@ -30,7 +31,7 @@ class Meter:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Copyable):
     """What an expression can see. `answers(step)` is called only for the steps that it names."""
 
     today: date
@@ -51,17 +52,17 @@ class Scope:
         return self.names[name] if name in self.names else self.answers(name)
 
     def with_names(self, names: Mapping[str, Value]) -> "Scope":
-        return replace(self, names={**self.names, **names})
+        return self.but(names={**self.names, **names})
 
     def in_form(self, step: str, answers: Value) -> "Scope":
-        return replace(self, step=step, names={**self.names, step: answers})
+        return self.but(step=step, names={**self.names, step: answers})
 
     def with_row(self, group: str, row: Value) -> "Scope":
-        return replace(self, names={**self.names, "row": row}, origins={**self.origins, "row": (self.step, group)})
+        return self.but(names={**self.names, "row": row}, origins={**self.origins, "row": (self.step, group)})
 
     def with_item(self, items: Expression | None, item: Value) -> "Scope":
         origin = self.origin(items) if items else ()
-        return replace(self, names={**self.names, "item": item}, origins={**self.origins, "item": origin})
+        return self.but(names={**self.names, "item": item}, origins={**self.origins, "item": origin})
 
     def label(self, expression: Expression, value: Value, language: str) -> str | None:
         """Give the words for the option that an expression has given."""

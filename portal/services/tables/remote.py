@@ -5,6 +5,7 @@ import logging
 import secrets
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, cast
@@ -52,7 +53,7 @@ class RemoteRows:
 
     def __init__(self, site: Site) -> None:
         self.site = site
-        self.client: str | None = None  # who is asking, if it is a visitor
+        self.client: Callable[[], str] | None = None  # says who is asking, if it is a visitor
         self._answered: dict[tuple[str, str, str], list[StoredRow] | None] = {}
         self._calls = 0
 
@@ -78,7 +79,7 @@ class RemoteRows:
         self._calls += 1
         if current_transaction() or self._calls > CALLS_PER_REQUEST or _recall(failing) is not None:
             return None
-        if (self.client and not allows(self.site, PER_CLIENT, self.client)) or not allows(
+        if (self.client and not allows(self.site, PER_CLIENT, self.client())) or not allows(
             self.site, PER_ENDPOINT, name
         ):
             return None

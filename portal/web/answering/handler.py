@@ -17,12 +17,12 @@ from portal.services import case_links
 from portal.services.answering import drafts
 from portal.services.commands import Origin
 from portal.services.invitations.invitees import Invited, effects_of_sending
-from portal.services.rate_limits import STARTS, TooManyRequests
+from portal.services.rate_limits import STARTS, Spend, TooManyRequests
 from portal.services.signatures.signing import to_sign
 from portal.services.tasks import Assignment, Submitted, TaskClosed, submit
 from portal.store.database import end_reading
 from portal.store.drafts import Draft
-from portal.web.abuse import client, is_robot, limit_client
+from portal.web.abuse import client, is_robot
 from portal.web.answering import navigation, saving, seen
 from portal.web.answering.drawing import closed_page, draw_page
 from portal.web.answering.files import send_asked_file
@@ -56,7 +56,7 @@ def answer(
     **context: Any,
 ) -> ResponseReturnValue:
     """Serve a form. `after` gives the address to go to once it is accepted. `template` extends the default one."""
-    assignment.tables.remote.client = client()
+    assignment.tables.remote.client = client
     form_request = FormRequest(assignment, template, context, draft, invited)
     if "send_back" in request.args and assignment.token:
         return serve_send_back(form_request)
@@ -174,7 +174,6 @@ def _may_submit(form_request: FormRequest, state: FormState) -> bool:
         if address := saving.address_to_confirm(form_request, state.form):
             saving.ask_for_confirmation(form_request, state, address)
             return False
-        limit_client(STARTS)
     return True
 
 
@@ -219,6 +218,8 @@ def _submit(
     effects = effects_of_sending(form_request.owner)
     if form_request.may_have_draft:
         effects.append(drafts.CloseDrafts(form_request.owner, token, form_request.draft))
+    if assignment.by_applicant and not token:
+        effects.append(Spend(assignment.site, STARTS, client()))
     submitted = submit(assignment, form, Origin(form_request.owner, form.context.language), effects, signature)
     navigation.close_copy(form_request, state, submitted)
     return redirect(after(submitted) if after else _next_address(assignment, submitted), 303)
