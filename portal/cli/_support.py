@@ -65,7 +65,7 @@ def application(settings: Settings | None = None, *, needs_schema: bool = True) 
     from portal.app import create_bare_app
     from portal.logs import configure_logging
     from portal.store import schema
-    from portal.store.database import db
+    from portal.store.database import db, end_reading
 
     settings = settings or read_settings()
     configure_logging()
@@ -83,7 +83,7 @@ def application(settings: Settings | None = None, *, needs_schema: bool = True) 
             cause = str(error.orig).partition("\n")[0]
             raise Unavailable(Message("The database cannot be used: %(error)s", error=cause)) from None
         finally:
-            db.session.remove()
+            end_reading()
             db.engine.dispose()
 
 

@@ -88,9 +88,8 @@ def _perform_locked(
         raise VersionChanged(Message("This case has just been moved to another version of its workflow."))
     site = site_by_id(before.tenant_id)
     snapshot.tables = SiteTables(site)
-    changes = decide(
-        version.workflow if command.needs_steps else version.outline, snapshot, command, now, site.calendar
-    )
+    workflow = version.workflow if command.needs_steps else version.outline
+    changes = decide(workflow, snapshot, command, now, site.calendar)
     keyring, after = current.settings().keyring, to_version or version
     writer = ChangeWriter(keyring, before, _attributed(changes, actor), now, actor.sender, after.id, after.outline)
     case = writer.update_case()

@@ -37,7 +37,9 @@ class Failures:
 
 def supervise(engine: Engine) -> Failures:
     """Put a time limit on every answer of the engine's server, and treat a read-only server as one that is away."""
-    failures = Failures()
+    failures, ping = Failures(), engine.dialect.do_ping
+    if engine.dialect.name == "postgresql":
+        engine.dialect.do_ping = lambda connection: connection.is_evidently_alive() or ping(connection)  # type: ignore[method-assign, assignment]
 
     @event.listens_for(engine, "do_connect")
     def connect(dialect: Dialect, record: object, arguments: list[Any], options: dict[str, Any]) -> Any:

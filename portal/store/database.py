@@ -31,6 +31,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase
 
+from portal import current
 from portal.errors import Refusal, Unavailable, needs_extra
 from portal.i18n import Message
 from portal.settings import Settings
@@ -73,57 +74,65 @@ class Transaction:
     first_lock: object = None
 
 
-class _Session(Session):
-    """Holds the connection and its transaction itself, since the ORM's own way costs more than a short statement.
+class _Holder:
+    """Holds an application context's connection and transaction. The ORM's way costs more than a short query."""
 
-    The few queries that go through the ORM join that transaction.
-    """
+    connection: Connection | None = None  # until its transaction ends
+    transaction: Transaction | None = None
 
-    held: Connection | None = None  # until its transaction ends
-
-    def get_bind(self, *arguments: Any, **options: Any) -> Connection:
-        return self.held or self.hold_connection()
-
-    def hold_connection(self) -> Connection:
-        self.held = connection = db.engine.connect()
+    def connect(self) -> Connection:
+        self.connection = connection = db.engine.connect()
         # Outside `atomically`, PostgreSQL reads need no transaction. The ROLLBACK that ended one would make psycopg
         # forget its prepared statements, and planning them again takes longer than running them.
-        if "transaction" not in self.info and connection.dialect.name == "postgresql":
+        if not self.transaction and connection.dialect.name == "postgresql":
             connection.execution_options(isolation_level="AUTOCOMMIT")
         connection.begin()
         return connection
 
     def commit(self) -> None:
-        if self.in_transaction():
-            super().commit()
-        if self.held:
-            self.held.commit()
+        if db.session.registry.has():
+            db.session.commit()
+        if self.connection:
+            self.connection.commit()
         self._let_go()
 
     def rollback(self) -> None:
         try:
-            super().rollback()
-            if self.held:
-                self.held.rollback()
+            if db.session.registry.has():
+                db.session.rollback()
+            if self.connection:
+                self.connection.rollback()
         finally:
             self._let_go()
 
     def close(self) -> None:
         try:
-            if self.in_transaction() or self.identity_map:
-                super().close()
+            db.session.remove()
         finally:
             self._let_go()
 
     def _let_go(self) -> None:
         """Give the connection back. A lost one has nothing to give back, and what it read or committed stands."""
-        connection, self.held = self.held, None
+        connection, self.connection = self.connection, None
         try:
             if connection:
                 connection.close()
         except DBAPIError as error:
             if not error.connection_invalidated:
                 raise
+
+
+def _holder() -> _Holder:
+    kept = current.context_values()
+    holder: _Holder = kept.get("database") or kept.setdefault("database", _Holder())
+    return holder
+
+
+class _Session(Session):
+    """Makes the few queries that go through the ORM join the context's transaction."""
+
+    def get_bind(self, *arguments: Any, **options: Any) -> Connection:
+        return (holder := _holder()).connection or holder.connect()
 
 
 db = SQLAlchemy(
@@ -138,7 +147,8 @@ class Conflict(Exception):
 
 def connect(app: Flask, settings: Settings) -> None:
     url = database_url(settings)
-    options: dict[str, Any] = {"pool_size": 8, "max_overflow": 16, "hide_parameters": True}
+    # The connection used last is used first, so that few of them fill a cache.
+    options: dict[str, Any] = {"pool_size": 8, "max_overflow": 16, "pool_use_lifo": True, "hide_parameters": True}
     if url.get_backend_name() == "sqlite":
         options["connect_args"] = {"timeout": 30}
     else:
@@ -150,6 +160,7 @@ def connect(app: Flask, settings: Settings) -> None:
         SQLALCHEMY_DATABASE_URI=url.difference_update_query(["isolation"]), SQLALCHEMY_ENGINE_OPTIONS=options
     )
     db.init_app(app)
+    app.teardown_appcontext(lambda error: _holder().close())
     with app.app_context():
         is_server = url.get_backend_name() != "sqlite"
         app.extensions["portal.database_failures"] = supervise(db.engine) if is_server else Failures()
@@ -199,8 +210,8 @@ def execute(
     statement: Executable, parameters: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
 ) -> CursorResult[Any]:
     """Run a statement without the ORM, whose remembered objects cannot be trusted under a lock."""
-    session = cast(_Session, db.session())
-    return (session.held or session.hold_connection()).execute(statement, parameters)
+    holder = _holder()
+    return (holder.connection or holder.connect()).execute(statement, parameters)
 
 
 def insert_unless_present(into: Table) -> Insert:
@@ -228,7 +239,7 @@ def end_reading() -> None:
     """Give the connection back, before slow work or to see others' commits on the next read."""
     if current_transaction():
         raise RuntimeError("end_reading() inside atomically() would drop the writes so far, and commit the rest.")
-    db.session.close()
+    _holder().close()
 
 
 def flush_old_pages() -> None:
@@ -247,14 +258,13 @@ def flush_old_pages() -> None:
 
 
 def current_transaction() -> Transaction | None:
-    transaction: Transaction | None = db.session().info.get("transaction")
-    return transaction
+    return _holder().transaction
 
 
 def require_first(lock: object) -> None:
     """Refuse to take this lock unless the transaction begins with it. Taking the same one again is harmless."""
     transaction = current_transaction()
-    if not transaction or (transaction.first_lock != lock and cast(_Session, db.session()).held):
+    if not transaction or (transaction.first_lock != lock and _holder().connection):
         raise RuntimeError(f"The lock on {lock} must be the first statement of atomically().")
     transaction.first_lock = lock
 
@@ -264,17 +274,17 @@ def atomically(work: Callable[[], T]) -> T:
 
     Whatever was read before is forgotten, so the first statement of `work` can be the write that takes a lock.
     """
-    session = db.session()
-    if current_transaction():
+    holder = _holder()
+    if holder.transaction:
         return work()
     for attempt in range(ATTEMPTS):
-        session.close()
-        transaction = session.info["transaction"] = Transaction()
+        holder.close()
+        transaction = holder.transaction = Transaction()
         try:
             result = work()
-            session.commit()
+            holder.commit()
         except BaseException as error:
-            session.rollback()
+            holder.rollback()
             if not attempt and is_read_only(getattr(error, "orig", None)):
                 continue  # on a new connection, which may reach the server that has taken over
             if not _is_collision(error):
@@ -283,7 +293,7 @@ def atomically(work: Callable[[], T]) -> T:
             time.sleep(random.uniform(0, 0.01 * 2**attempt))
             continue
         finally:
-            del session.info["transaction"]
+            holder.transaction = None
         for callback in transaction.callbacks:
             callback()
         return result
@@ -292,7 +302,9 @@ def atomically(work: Callable[[], T]) -> T:
 
 def after_commit(callback: Callable[[], object]) -> None:
     """Run something only if, and once, the current transaction commits."""
-    db.session.info["transaction"].callbacks.append(callback)
+    transaction = current_transaction()
+    assert transaction
+    transaction.callbacks.append(callback)
 
 
 def _is_collision(error: BaseException) -> bool:

@@ -4,7 +4,7 @@ from functools import cache
 from urllib.parse import urlencode
 
 from babel import Locale
-from flask import Flask, Response, g, has_request_context, request
+from flask import Flask, Response, has_request_context, request
 
 from portal import current
 from portal.i18n import languages
@@ -20,12 +20,13 @@ def install(app: Flask) -> None:
 
 
 def current_language() -> str:
-    if "language" not in g:
+    kept = current.context_values()
+    if "language" not in kept:
         asked = (request.args.get("lang"), request.cookies.get(COOKIE))
         accepted = (tag.replace("-", "_") for tag, quality in request.accept_languages if quality)
         wanted = (*asked, *(code for tag in accepted for code in (tag, tag.split("_")[0].lower())))
-        g.language = next((code for code in wanted if code in languages()), None) or current_site().language
-    language: str = g.language
+        kept["language"] = next((code for code in wanted if code in languages()), None) or current_site().language
+    language: str = kept["language"]
     return language
 
 

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, g, request
+from flask import Flask, request
 from flask.sessions import SecureCookieSessionInterface, SessionMixin
 
+from portal import current
 from portal.errors import NotFound
 from portal.i18n import Message
 from portal.services.operations.tenants import SLUG
@@ -64,9 +65,8 @@ def _refuse_unknown_prefix() -> None:
 
 
 def current_site() -> Site:
-    if "site" not in g:
-        g.site = _site_asked_for(all_sites().values())
-    site: Site = g.site
+    kept = current.context_values()
+    site: Site = kept.get("site") or kept.setdefault("site", _site_asked_for(all_sites().values()))
     return site
 
 

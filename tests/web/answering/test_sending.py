@@ -141,6 +141,7 @@ def test_past_the_rate_limit_the_form_comes_back_filled_in(portal, form, monkeyp
     form.submit(**GOOD)
     refused = portal.open("/f/test").post(**GOOD)
     assert (refused.status, refused.values["amount"]) == (429, "12")
+    assert len(portal.cases()) == 1
     portal.clock.advance(hours=1)
     refused.submit()
 
