@@ -42,7 +42,7 @@ admin = Rule("admin", needs_sign_in=True, admits=lambda member: member.is_admin)
 
 
 def right(needed: Right) -> Rule:
-    """Held on at least one workflow. A view must also call `require` for its workflow, or `case_for`."""
+    """Admit those who have a right on some workflow. The view must then call `require` or `case_for`."""
     return Rule(needed, needs_sign_in=True, admits=lambda member: member.may(needed))
 
 
@@ -67,6 +67,16 @@ def checks_csrf_itself(view: View) -> View:
     """Mark a view whose form must be drawn again, with what was typed, when its token is missing."""
     vars(view)["checks_csrf_itself"] = True
     return view
+
+
+def takes_up_to(body_bytes: int) -> Callable[[View], View]:
+    """Raise a view's limit on the request's body, before the CSRF check reads it."""
+
+    def mark(view: View) -> View:
+        vars(view)["body_bytes"] = body_bytes
+        return view
+
+    return mark
 
 
 def before_second_factor(view: View) -> View:
@@ -111,6 +121,7 @@ def enforce() -> Response | None:
         # Flask-WTF lets through any method that it does not know.
         if request.method not in current_app.config["WTF_CSRF_METHODS"]:
             abort(405)
+        request.max_content_length = getattr(view, "body_bytes", None)
         current_app.extensions["csrf"].protect()
         if any("\x00" in value for values in request.form.listvalues() for value in values):
             abort(400)

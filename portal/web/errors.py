@@ -4,7 +4,8 @@ import logging
 from contextlib import suppress
 
 from flask import Flask, Response, g, make_response, render_template, request
-from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException
 
 from portal import current
@@ -39,7 +40,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refusal_page)
     app.register_error_handler(HTTPException, _http_page)
     app.register_error_handler(OperationalError, _outage_page)
-    app.register_error_handler(TimeoutError, _outage_page)
+    app.register_error_handler(PoolTimeout, _outage_page)
 
 
 def status_of(refusal: Refusal) -> int:

@@ -8,7 +8,7 @@ from flask import g, render_template, request, url_for
 from portal.forms.building import StepForm
 from portal.web.posted import read_posted
 
-_MACHINERY = re.compile(r"_|csrf_token$|outcome$|.*\.(kept|rows)$")
+_NOT_TYPED = re.compile(r"_|csrf_token$|outcome$|.*\.(kept|rows)$")
 
 
 def is_answering() -> bool:
@@ -23,7 +23,7 @@ def note_form(form: StepForm) -> None:
 
 def typed_texts(inputs: Iterable[tuple[str, str]]) -> list[str]:
     """List what the person wrote, without the inputs that only make the form work."""
-    return [text for name, text in inputs if text.strip() and not _MACHINERY.match(name)]
+    return [text for name, text in inputs if text.strip() and not _NOT_TYPED.match(name)]
 
 
 def outage_page() -> tuple[str, int]:

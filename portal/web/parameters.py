@@ -17,12 +17,12 @@ def number(name: str) -> int | None:
 
 
 def as_number(text: str) -> int | None:
-    """Only one that every database can hold."""
+    """Read a whole number that every database can hold."""
     return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
 
 
 def cursor() -> int | None:
-    """Where a list that is newest first goes on from."""
+    """Read the id before which a list, newest first, goes on."""
     return number("before")
 
 

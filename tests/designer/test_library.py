@@ -52,6 +52,12 @@ def test_an_example_is_shown_in_french_before_it_is_copied(designer):
     assert designer.fetch("/admin/design/_examples/none").status == 404
 
 
+def test_a_preview_takes_a_photo_from_a_phone(designer):
+    page = designer.fetch("/admin/design/_examples/street-report/form/en")
+    sent = page.post(photo=(io.BytesIO(b"\xff\xd8\xff" + bytes(5_000_000)), "pothole.jpg"))
+    assert sent.status == 200 and "pothole.jpg" in sent.text
+
+
 def test_the_publish_page_makes_the_tables_and_calendars_that_a_copy_needs(portal, designer):
     with portal.context():
         import_table(portal.site, "bands", b"key,ceiling\nz,9\n", COMMAND_LINE)

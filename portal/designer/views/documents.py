@@ -12,6 +12,7 @@ from portal.errors import Refusal
 from portal.i18n import Message, languages
 from portal.services.rate_limits import PDFS
 from portal.services.workflow_files import files_of, missing_programs
+from portal.web import access
 from portal.web.abuse import limit_client
 from portal.web.downloads import send_attachment
 from portal.web.language import current_language
@@ -19,15 +20,9 @@ from portal.web.replies import done
 from portal.workflow.files import FILE_BYTES
 
 
-@blueprint.url_value_preprocessor
-def _make_room_for_file(endpoint: str | None, values: object) -> None:
-    """Raise the limit on the body before the CSRF check reads it, so that a large file gets a clear refusal."""
-    if endpoint == "designer.documents":
-        request.max_content_length = 4 * FILE_BYTES
-
-
 @blueprint.route("/<key>/documents", methods=["GET", "POST"])
 @designers
+@access.takes_up_to(4 * FILE_BYTES)  # so that a file that is too large gets a clear refusal
 def documents(key: str) -> ResponseReturnValue:
     editor = open_editor(key)
     steps = [step for step in editor.workflow.steps.values() if step.work.document]

@@ -24,17 +24,22 @@ from portal.designer.simulator import pretended_files
 from portal.designer.views.editor import Editor, blueprint, designers, newest_editor, nth, open_editor
 from portal.designer.views.parts import serve_part
 from portal.engine.scopes import with_tables
+from portal.fields import limits
 from portal.fields.keys import FIELDS, LABEL, TYPE
 from portal.fields.registry import type_of
 from portal.forms.building import build_form
 from portal.i18n import Message, languages
 from portal.markdown import render_markdown
+from portal.web import access
 from portal.web.language import current_language
 from portal.web.setup import FRAMED_POLICY
 from portal.web.tenancy import current_site
 from portal.workflow.evaluation import Scope
 from portal.workflow.model import Step, Workflow
 from portal.workflow.tables import SAMPLES
+
+# For a form that is only tried, which must take a real photo too.
+takes_files = access.takes_up_to(limits.TYPED_BYTES + 2 * limits.FILE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -197,6 +202,7 @@ def forms(key: str, step: str | None = None) -> ResponseReturnValue:
 
 @blueprint.route("/<key>/preview/<step>/<language>", methods=["GET", "POST"])
 @designers
+@takes_files
 def preview(key: str, step: str, language: str) -> ResponseReturnValue:
     """Show the form as it will be, in a frame. It checks what is typed, and keeps nothing."""
     draft = newest_editor(key).draft

@@ -7,7 +7,7 @@ from portal.analysis.diagram import lay_out
 from portal.designer import library
 from portal.designer.needs import needs_of
 from portal.designer.views.editor import blueprint, designers
-from portal.designer.views.forms import serve_preview
+from portal.designer.views.forms import serve_preview, takes_files
 from portal.i18n import languages
 from portal.loader.files import file_names
 from portal.web.language import current_language
@@ -31,6 +31,7 @@ def example(name: str) -> ResponseReturnValue:
 
 @blueprint.route("/_examples/<name>/form/<language>", methods=["GET", "POST"])
 @designers
+@takes_files
 def example_form(name: str, language: str) -> ResponseReturnValue:
     workflow = library.find_example(name)
     return serve_preview(workflow, workflow.start, language) if language in languages() else abort(404)

@@ -10,6 +10,7 @@ from portal.designer.views.editor import blueprint, designers, newest_editor, ti
 from portal.errors import Refusal
 from portal.i18n import Message, fold
 from portal.loader.archives import ARCHIVE_BYTES
+from portal.web import access
 from portal.web.language import current_language
 from portal.web.menu import add_to_menu
 from portal.web.session import signed_in
@@ -20,15 +21,9 @@ add_to_menu("designer.index", Message("Designer"), 50)
 _TITLE = Panel([TextInputs("title", is_needed=True)], {})
 
 
-@blueprint.url_value_preprocessor
-def _make_room_for_archive(endpoint: str | None, values: object) -> None:
-    """Raise the limit on the body before the CSRF check reads it."""
-    if endpoint == "designer.index":
-        request.max_content_length = ARCHIVE_BYTES
-
-
 @blueprint.route("", methods=["GET", "POST"])
 @designers
+@access.takes_up_to(ARCHIVE_BYTES)
 def index() -> ResponseReturnValue:
     refusal = None
     if request.method == "POST":

@@ -26,9 +26,9 @@ from portal.designer.needs import first_labels
 from portal.designer.simulator import Simulator, Turn, pretended_files
 from portal.designer.specimens import draw_specimen
 from portal.designer.views.editor import Editor, blueprint, designers, newest_editor, nth
+from portal.designer.views.forms import takes_files
 from portal.durations import Duration
 from portal.errors import Refusal
-from portal.fields import limits
 from portal.forms.building import StepForm, build_form
 from portal.i18n import Message
 from portal.markdown import render_markdown
@@ -36,13 +36,6 @@ from portal.services.rate_limits import PDFS
 from portal.web.abuse import limit_client
 from portal.web.downloads import send_to_read
 from portal.web.language import current_language
-
-
-@blueprint.url_value_preprocessor
-def _make_room_for_files(endpoint: str | None, values: object) -> None:
-    """Raise the limit on the body before the CSRF check reads it, so that a trial takes a real photo."""
-    if endpoint == "designer.trial":
-        request.max_content_length = limits.TYPED_BYTES + 2 * limits.FILE_BYTES
 
 
 @dataclass
@@ -96,6 +89,7 @@ class Trial:
 
 @blueprint.route("/<key>/try", methods=["GET", "POST"])
 @designers
+@takes_files
 def trial(key: str) -> ResponseReturnValue:
     editor = newest_editor(key)
     scenarios, calendar = as_list(editor.data.get("scenarios")), editor.draft.site.calendar

@@ -20,6 +20,10 @@ def file_for(right: Right, reference: str) -> CaseFile:
     return open_file(current_site(), access.case_for(right, reference))
 
 
+def case_url(file: CaseFile) -> str:
+    return url_for("cases.show", reference=file.case.reference)
+
+
 def url_after_change(reference: str) -> str:
     """Give the address of a case's page, or of the list if the case has just gone to another team."""
     end_reading()

@@ -28,7 +28,7 @@ _HAS_ANSWERED = {"yes": True, "no": False}
 
 
 def _own_forms() -> dict[int, Published]:
-    """An invitee's case may go to any team, so a right on one team's cases is not enough."""
+    """Give the workflows whose every case they may operate, since an invitee's case may go to any team."""
     return {each.id: each for each in all_published(current_site()) if signed_in().may_on_all("operate", each.id)}
 
 

@@ -1,6 +1,6 @@
 """Linking a case to another, marking it as a duplicate, and undoing either."""
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 from werkzeug import Response
@@ -17,7 +17,7 @@ from portal.services.workflows import outline_of
 from portal.store.linked_cases import LinkKind
 from portal.store.records import StoredCase
 from portal.web import access
-from portal.web.admin.case_request import file_for, url_after_change
+from portal.web.admin.case_request import case_url, file_for, url_after_change
 from portal.web.errors import status_of
 from portal.web.language import current_language
 from portal.web.parameters import typed
@@ -96,5 +96,4 @@ def _back_to(file: CaseFile, words: str) -> Response:
 
 
 def _page(name: str, file: CaseFile, **context: object) -> str:
-    back = url_for("cases.show", reference=file.case.reference)
-    return render_template(f"admin/links/{name}.html", file=file, case=file.case, back=back, **context)
+    return render_template(f"admin/links/{name}.html", file=file, case=file.case, back=case_url(file), **context)

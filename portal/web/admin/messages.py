@@ -1,6 +1,6 @@
 """A case's thread as staff use it, and the list of cases with unread messages."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -11,7 +11,7 @@ from portal.services.casework.confirming import read_again
 from portal.services.correspondence import standard_replies, thread
 from portal.services.correspondence.reading import messages_of
 from portal.web import access, parameters
-from portal.web.admin.case_request import file_for
+from portal.web.admin.case_request import case_url, file_for
 from portal.web.composing import Composer
 from portal.web.errors import status_of
 from portal.web.language import current_language
@@ -57,7 +57,7 @@ def write(reference: str) -> ResponseReturnValue:
         thread.write_to_applicant(file.case, composer.contribution, staff.acting(), composer.sending, _seen())
     except Refusal as refusal:
         return _page(read_again(file), composer, refusal), status_of(refusal)
-    return done(gettext("Your message is on its way to the applicant."), _case_url(file))
+    return done(gettext("Your message is on its way to the applicant."), case_url(file))
 
 
 @blueprint.post("/cases/<reference>/messages/read")
@@ -65,8 +65,8 @@ def write(reference: str) -> ResponseReturnValue:
 def mark_read(reference: str) -> ResponseReturnValue:
     file = file_for("operate", reference)
     if thread.mark_read(file.case, "unread_by_staff", _seen()):
-        return redirect(_case_url(file) + "#messages", 303)
-    return done(gettext("Another message has come meanwhile. It is still unread."), _case_url(file), "warning")
+        return redirect(case_url(file) + "#messages", 303)
+    return done(gettext("Another message has come meanwhile. It is still unread."), case_url(file), "warning")
 
 
 def _chosen_reply(file: CaseFile) -> str:
@@ -77,10 +77,6 @@ def _chosen_reply(file: CaseFile) -> str:
 
 def _seen() -> int:
     return parameters.number("_seen") or 0
-
-
-def _case_url(file: CaseFile) -> str:
-    return url_for("cases.show", reference=file.case.reference)
 
 
 def _page(file: CaseFile, composer: Composer, refusal: Refusal | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import secrets
 
-from flask import Blueprint, Response, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
@@ -17,7 +17,7 @@ from portal.services.correspondence.excerpts import offered_sections, shown_sect
 from portal.services.correspondence.reading import opinions_of
 from portal.services.correspondence.writing import digest
 from portal.web import access, parameters
-from portal.web.admin.case_request import file_for
+from portal.web.admin.case_request import case_url, file_for
 from portal.web.downloads import send_upload
 from portal.web.errors import status_of
 from portal.web.language import current_language
@@ -47,7 +47,7 @@ def ask(reference: str) -> ResponseReturnValue:
         opinions.ask(file, terms, question, ticked, language, signed_in().acting(), sending)
     except Refusal as refusal:
         return _asking_page(read_again(file), refusal), status_of(refusal)
-    return done(gettext("The request for an opinion is on its way."), _case_url(file))
+    return done(gettext("The request for an opinion is on its way."), case_url(file))
 
 
 @blueprint.route("/admin/cases/<reference>/opinions/<int:number>", methods=["GET", "POST"])
@@ -60,7 +60,7 @@ def change(reference: str, number: int) -> ResponseReturnValue:
         opinions.change(file.site, file.case, number, _seen(), _terms(), signed_in().acting())
     except Refusal as refusal:
         return _request_page(read_again(file), number, refusal), status_of(refusal)
-    return done(gettext("The request for an opinion has been changed."), _case_url(file))
+    return done(gettext("The request for an opinion has been changed."), case_url(file))
 
 
 @blueprint.post("/admin/cases/<reference>/opinions/<int:number>/remind")
@@ -70,8 +70,8 @@ def remind(reference: str, number: int) -> ResponseReturnValue:
     try:
         opinions.remind(file.case, number, _seen(), signed_in().acting())
     except Stale as refusal:
-        return done(message(refusal.message), _case_url(file), "error")
-    return done(gettext("The reminder is on its way."), _case_url(file))
+        return done(message(refusal.message), case_url(file), "error")
+    return done(gettext("The reminder is on its way."), case_url(file))
 
 
 @blueprint.post("/admin/cases/<reference>/opinions/<int:number>/withdraw")
@@ -81,8 +81,8 @@ def withdraw(reference: str, number: int) -> ResponseReturnValue:
     try:
         opinions.withdraw(file.case, number, signed_in().acting())
     except Stale as refusal:
-        return done(message(refusal.message), _case_url(file), "error")
-    return done(gettext("The request for an opinion has been withdrawn."), _case_url(file))
+        return done(message(refusal.message), case_url(file), "error")
+    return done(gettext("The request for an opinion has been withdrawn."), case_url(file))
 
 
 @blueprint.get("/inbox/<reference>/<int:number>/opinions/<key>")
@@ -100,10 +100,6 @@ def _terms() -> opinions.Terms:
 
 def _seen() -> int:
     return parameters.number("_seen") or 0
-
-
-def _case_url(file: CaseFile) -> str:
-    return url_for("cases.show", reference=file.case.reference)
 
 
 def _asking_page(file: CaseFile, refusal: Refusal | None = None) -> str:

@@ -27,7 +27,7 @@ def choose() -> str:
 @access.right("operate")
 @access.checks_csrf_itself
 def enter(key: str) -> ResponseReturnValue:
-    """Even once the form has closed: the paper may have come in time."""
+    """Serve the start form to staff, even once it has closed: the paper may have come in time."""
     actor = replace(signed_in().acting(), via="paper")
     assignment = tasks.open_start(current_site(), key, actor, by_applicant=False)
     access.require("operate", assignment.version.workflow_id)

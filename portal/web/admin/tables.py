@@ -65,13 +65,6 @@ def _in_words(text: str | None, column_type: str) -> str:
         return text or ""
 
 
-@blueprint.url_value_preprocessor
-def _make_room_for_file(endpoint: str | None, values: object) -> None:
-    """Raise the limit on the body before the CSRF check reads it, which it does only for an editor."""
-    if endpoint == "tables.import_file":
-        request.max_content_length = 2 * FILE_BYTES
-
-
 @blueprint.context_processor
 def _shared() -> dict[str, Any]:
     return {
@@ -187,6 +180,7 @@ def columns(name: str) -> ResponseReturnValue:
 
 @blueprint.route("/<name>/import", methods=["GET", "POST"])
 @editors
+@access.takes_up_to(2 * FILE_BYTES)
 def import_file(name: str) -> ResponseReturnValue:
     """Show what a file would change. It is then kept as an upload, and imported only onto the revision shown."""
     table, site = open_table(name), current_site()

@@ -17,7 +17,7 @@ def shown_file_url(file: File) -> str:
 
 
 def own_file_url(file: File) -> str:
-    """A start form has no link of its own, so the address of an unsent file works only in the browser that has it."""
+    """Give an unsent file's address. It works only in this browser, since a start form has no link of its own."""
     return f"?file={file.key}&proof={_proof(file.key)}"
 
 

@@ -57,7 +57,7 @@ class FormState:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the person must look again before anything is saved or sent."""
+        """Say whether the person must look again before anything is saved or sent."""
         return bool(self.conflicts or self.feedback.has_new_version or self.feedback.is_case_corrected)
 
     def mark_stored(self) -> None:

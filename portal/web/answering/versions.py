@@ -9,7 +9,7 @@ from portal.web.answering.typed import list_hidden, list_typed
 
 
 def looks_the_same(old: StepForm, new: StepForm) -> bool:
-    """Whether a person could tell the two apart, as they are filled in."""
+    """Say whether two forms, as they are filled in, would look the same to a person."""
 
     def look(form: StepForm) -> object:
         description = form.step.description and form.step.description.render(form.context.language, form.scope)

@@ -24,7 +24,7 @@ from portal.services.records.case_objects import case_summary, read_case_object
 from portal.services.workflows import published
 from portal.store.records import StoredCase
 from portal.web import access
-from portal.web.api.keys import current_key, require_workflow
+from portal.web.api.keys import current_key, key_reach, reached_case, require_workflow
 from portal.web.api.problems import ApiError, language
 from portal.web.api.request_parsing import Body, idempotency_key, one_of, page, period
 from portal.web.downloads import send_upload
@@ -45,7 +45,7 @@ def index() -> dict[str, Any]:
         site,
         cursor,
         limit + 1,
-        reach=current_key().reach(site),
+        reach=key_reach(),
         days=period(),
         workflow_id=published(site, require_workflow(key)).id if key else None,
         state=one_of("state", request.args.get("state"), [state.value for state in CaseState]),
@@ -84,19 +84,19 @@ def start() -> tuple[dict[str, Any], int, dict[str, str]]:
 @routes.get("/<reference>")
 @access.program
 def read(reference: str) -> dict[str, Any]:
-    return _whole(_case(reference))
+    return _whole(reached_case(reference))
 
 
 @routes.get("/<reference>/files/<key>")
 @access.program
 def file(reference: str, key: str) -> Response:
-    return send_upload(cases.every_file(_case(reference)), key)
+    return send_upload(cases.every_file(reached_case(reference)), key)
 
 
 @routes.post("/<reference>/tasks/<int:number>")
 @access.program
 def answer(reference: str, number: int) -> dict[str, Any]:
-    case, body = _case(reference), _body_with_files()
+    case, body = reached_case(reference), _body_with_files()
     assignment = tasks.open_token(current_site(), case, number, current_key().acting())
     tasks.submit(assignment, _read_form(assignment, body), Origin("", case.language))
     return read(reference)
@@ -106,7 +106,7 @@ def answer(reference: str, number: int) -> dict[str, Any]:
 @access.program
 def send_back(reference: str, number: int) -> dict[str, Any]:
     reasons = Body("reasons").mapping("reasons")
-    assignment = tasks.open_token(current_site(), _case(reference), number, current_key().acting())
+    assignment = tasks.open_token(current_site(), reached_case(reference), number, current_key().acting())
     try:
         sending_back.send_back(assignment, {name: why if isinstance(why, str) else "" for name, why in reasons.items()})
     except InvalidSendBack as invalid:
@@ -118,7 +118,7 @@ def send_back(reference: str, number: int) -> dict[str, Any]:
 @access.program
 def signal(reference: str, name: str) -> dict[str, Any]:
     answers = Body("answers").mapping("answers")
-    if not cases.send_signal(_case(reference), name, answers, current_key().acting(), idempotency_key()):
+    if not cases.send_signal(reached_case(reference), name, answers, current_key().acting(), idempotency_key()):
         raise _key_reused()
     return read(reference)
 
@@ -129,7 +129,7 @@ def cancel(reference: str) -> dict[str, Any]:
     body = Body("reason", "share_reason")
     actor = current_key().acting(body.text("reason", LONGEST_REASON))
     actor = replace(actor, is_reason_shared=body.flag("share_reason"))
-    return _whole(perform(_case(reference).id, Cancel(), actor).case)
+    return _whole(perform(reached_case(reference).id, Cancel(), actor).case)
 
 
 @routes.post("/<reference>/incidents/<int:number>")
@@ -138,7 +138,8 @@ def resolve(reference: str, number: int) -> dict[str, Any]:
     body = Body("resolution", "reason", "dry_run")
     how = one_of("resolution", body.required("resolution"), ("retry", "skip", "fail"))
     plan = Plan(Resolve(cast(Literal["retry", "skip", "fail"], how), number))
-    actor, file = current_key().acting(body.text("reason", LONGEST_REASON)), open_file(current_site(), _case(reference))
+    actor = current_key().acting(body.text("reason", LONGEST_REASON))
+    file = open_file(current_site(), reached_case(reference))
     if body.flag("dry_run"):
         case, follows = file.case, consequences_of(file, plan.command, language())
     else:
@@ -153,12 +154,8 @@ def _key_reused() -> ApiError:
     return ApiError(422, Message("This key has been used already, with another body."), "Idempotency-Key")
 
 
-def _case(reference: str) -> StoredCase:
-    return cases.find_case(current_site(), reference, reach=current_key().reach(current_site()))
-
-
 def _whole(case: StoredCase) -> dict[str, Any]:
-    return read_case_object(current_site(), case, current_key().reach(current_site()))
+    return read_case_object(current_site(), case, key_reach())
 
 
 def _body_with_files(*members: str) -> Body:

@@ -12,7 +12,6 @@ from portal.errors import WrongEntry
 from portal.fields import limits
 from portal.fields.parsing import clean_text
 from portal.i18n import Message, languages
-from portal.services.cases import find_case
 from portal.services.casework.case_file import CaseFile, open_file
 from portal.services.casework.confirming import read_again
 from portal.services.correspondence import opinions, thread
@@ -21,7 +20,7 @@ from portal.services.correspondence.objects import message_object, opinion_objec
 from portal.services.correspondence.reading import messages_of, opinions_of
 from portal.services.correspondence.writing import Contribution, NonceReused
 from portal.web import access
-from portal.web.api.keys import current_key
+from portal.web.api.keys import current_key, reached_case
 from portal.web.api.problems import ApiError
 from portal.web.api.request_parsing import Body, idempotency_key, one_of
 from portal.web.composing import receive_files
@@ -101,8 +100,7 @@ def _nonce() -> str:
 
 
 def _file(reference: str) -> CaseFile:
-    site = current_site()
-    return open_file(site, find_case(site, reference, current_key().reach(site)))
+    return open_file(current_site(), reached_case(reference))
 
 
 def _messages(file: CaseFile) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from flask import Blueprint
 
 from portal.services.records.feed import events_after
 from portal.web import access
-from portal.web.api.keys import current_key
+from portal.web.api.keys import key_reach
 from portal.web.api.request_parsing import page
 from portal.web.tenancy import current_site
 
@@ -17,5 +17,5 @@ routes = Blueprint("events", __name__)
 @access.program
 def follow() -> dict[str, Any]:
     cursor, limit = page()
-    events, following = events_after(current_site(), cursor, limit, current_key().reach(current_site()))
+    events, following = events_after(current_site(), cursor, limit, key_reach())
     return {"events": events, "next": str(following)}

@@ -3,7 +3,10 @@
 from flask import g, request
 
 from portal.i18n import Message
+from portal.services.cases import find_case
 from portal.services.identity.api_keys import ApiKey, recognise
+from portal.store.records import StoredCase
+from portal.store.teams import Reach
 from portal.web.api.problems import ApiError
 from portal.web.tenancy import current_site
 
@@ -22,6 +25,15 @@ def require_key() -> None:
 def current_key() -> ApiKey:
     key: ApiKey = g.api_key
     return key
+
+
+def key_reach() -> Reach:
+    return current_key().reach(current_site())
+
+
+def reached_case(reference: str) -> StoredCase:
+    """Find a case. One that the key does not reach is as one that does not exist."""
+    return find_case(current_site(), reference, key_reach())
 
 
 def require_workflow(key: str) -> str:

@@ -40,7 +40,7 @@ def install(api: Blueprint) -> None:
 
 
 def language() -> str:
-    """Asks nothing of the database, which may be what failed."""
+    """Choose the caller's language without the database, which may be what failed."""
     return request.accept_languages.best_match(languages()) or current.settings().language
 
 

@@ -14,7 +14,7 @@ from portal.services.signatures.certificates import what_is_missing
 from portal.services.workflow_files import files_of, missing_programs
 from portal.services.workflows import Published
 from portal.web import access
-from portal.web.api.keys import current_key, require_workflow
+from portal.web.api.keys import current_key, key_reach, require_workflow
 from portal.web.api.problems import ApiError, language, say
 from portal.web.api.request_parsing import period, refuse_unknown
 from portal.web.tenancy import current_site
@@ -44,7 +44,7 @@ def report(key: str, name: str) -> dict[str, Any]:
     refuse_unknown(request.args, ("from", "to"))
     site = current_site()
     found = workflows.published(site, require_workflow(key))
-    return compute_report(site, found, name, period(), language(), current_key().reach(site)).as_object()
+    return compute_report(site, found, name, period(), language(), key_reach()).as_object()
 
 
 @routes.post("")
