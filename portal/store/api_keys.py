@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, delete, select
 
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import add_if_absent, execute, table
 from portal.store.models.api import ApiKeyRow
 
 _keys = table(ApiKeyRow)
@@ -13,8 +13,7 @@ _keys = table(ApiKeyRow)
 
 def add_key(tenant_id: int, name: str, **columns: Any) -> bool:
     """Add a key. False if the name is taken."""
-    row = {"tenant_id": tenant_id, "name": name, **columns}
-    return execute(insert_unless_present(_keys).returning(_keys.c.id), row).first() is not None
+    return add_if_absent(_keys, {"tenant_id": tenant_id, "name": name, **columns})
 
 
 def key_by_digest(tenant_id: int, digest: str) -> Row[Any] | None:

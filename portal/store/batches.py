@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from portal.i18n import Message
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import add_if_absent, execute, table
 from portal.store.models.batches import BatchRow, BatchTaskRow
 from portal.store.models.cases import CaseRow
 from portal.workflow import values
@@ -51,9 +51,7 @@ class BatchTask:
 def add(batch: Batch, ticks: Sequence[tuple[str, str]]) -> bool:
     """Store a batch, unless its nonce is taken. `ticks` pairs each task's reference with its tick."""
     row: dict[str, Any] = {name: value for name, value in vars(batch).items() if name != "id"}
-    # Without this option, PostgreSQL's driver does not say how many rows an INSERT added.
-    counted = insert_unless_present(_batches).execution_options(preserve_rowcount=True)
-    if not execute(counted, {**row, "details": values.dumps(batch.details)}).rowcount:
+    if not add_if_absent(_batches, {**row, "details": values.dumps(batch.details)}):
         return False
     batch_id = execute(select(BatchRow.id).filter_by(nonce=batch.nonce, tenant_id=batch.tenant_id)).scalar_one()
     named = select(CaseRow.reference, CaseRow.id).where(CaseRow.reference.in_({each for each, _ in ticks}))

@@ -10,7 +10,7 @@ from portal.store.models.sites import TenantRow
 
 
 def rename(tenant_id: int, name: str) -> dict[str, Any]:
-    """This locks the tenant's row, so the branding that it returns is the latest."""
+    """Rename a tenant and give its branding, which is the latest since the write locks its row."""
     execute(update(table(TenantRow)).where(TenantRow.id == tenant_id).values(name=name))
     return dict(execute(select(TenantRow.branding).filter_by(id=tenant_id)).scalar_one())
 
@@ -20,7 +20,7 @@ def set_branding(tenant_id: int, branding: dict[str, Any]) -> None:
 
 
 def set_logo(tenant_id: int, content: bytes) -> None:
-    """An empty one removes it."""
+    """Replace a tenant's logo, or with no content remove it."""
     execute(delete(table(LogoRow)).where(LogoRow.tenant_id == tenant_id))
     if content:
         execute(insert(table(LogoRow)), {"tenant_id": tenant_id, "content": content})

@@ -11,11 +11,10 @@ from sqlalchemy import ColumnElement, Row, Select, insert, select, update
 from portal.store.database import execute, table
 from portal.store.finder import Shape
 from portal.store.models.calendars import AppointmentRow, CalendarRow
-from portal.store.models.cases import CaseRow
 from portal.store.teams import Reach
 from portal.workflow.calendars import LONGEST_SLOT, Booked
 
-_calendars, _appointments, _cases = table(CalendarRow), table(AppointmentRow), table(CaseRow)
+_calendars, _appointments = table(CalendarRow), table(AppointmentRow)
 
 REMINDERS = Shape(
     (_appointments.c.remind_at, _appointments.c.id),
@@ -133,17 +132,15 @@ def claim_reminder(appointment_id: int, seen: datetime) -> bool:
 
 def next_held(calendar_id: int, after: datetime, desk: str, reach: Reach) -> datetime | None:
     """Find when the next appointment that someone may see begins, at one desk or at any."""
-    is_readable = select(_cases.c.id).where(_cases.c.id == _appointments.c.case_id, reach.condition()).exists()
     starts_at = _appointments.c.starts_at
-    query = select(starts_at).where(_held_on(calendar_id), starts_at >= after, is_readable)
+    query = select(starts_at).where(_held_on(calendar_id), starts_at >= after, reach.covers_id(_appointments.c.case_id))
     query = query.where(_appointments.c.desk == desk) if desk else query
     return execute(query.order_by(starts_at).limit(1)).scalar()
 
 
 def listed_between(calendar_id: int, start: datetime, end: datetime, reach: Reach) -> list[StoredAppointment]:
     """Read the appointments of a period that their cases did not give up, in order, as far as someone may see."""
-    is_readable = select(_cases.c.id).where(_cases.c.id == _appointments.c.case_id, reach.condition()).exists()
     is_given_up = _appointments.c.standing.in_([Booking.CANCELLED.value, Booking.RELEASED.value])
     on_calendar = _appointments.c.calendar_id == calendar_id, _appointments.c.starts_at.between(start, end)
-    rows = _appointments_where(*on_calendar, ~is_given_up, is_readable, locked=False)
+    rows = _appointments_where(*on_calendar, ~is_given_up, reach.covers_id(_appointments.c.case_id), locked=False)
     return sorted(rows, key=lambda row: (row.starts_at, row.desk))

@@ -134,7 +134,7 @@ def tokens_on_step(case_id: int, step: str, after: int = 0) -> list[Token]:
 
 
 def tokens_of_visits(case_id: int, visits: Collection[int]) -> list[Token]:
-    """These tokens, and the items of those that are a for_each."""
+    """List these tokens, and the items of those that are a for_each."""
     return tokens_where(case_id, or_(TokenRow.number.in_(visits), TokenRow.fan.in_(visits)))
 
 

@@ -22,7 +22,7 @@ _canonical = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def signature(keyring: Keyring, use: str, parts: list[Any], like: str | None = None) -> str:
-    """Signed with the current key, or with the key that made `like`. Empty if that key is not known."""
+    """Sign with the current key, or with the key that made `like`. Give "" if that key is not known."""
     key_id = keyring.key_ids[0] if like is None else like.partition(":")[0]
     if key_id not in keyring.key_ids:
         return ""
@@ -61,7 +61,7 @@ def head_holds(keyring: Keyring, case: Mapping[str, Any]) -> bool:
 
 
 def may_sign_over(keyring: Keyring, head: str, last_mac: str, holds: bool) -> bool:
-    """Signing over a head that was altered would hide the alteration. One whose secret is only mislaid can go on."""
+    """Say whether a head may be signed again: not if that would hide an alteration, but yes if its key is unknown."""
     return holds or not (has_key_of(keyring, head) or has_key_of(keyring, last_mac) or not last_mac)
 
 
@@ -93,7 +93,7 @@ def event_rows(
     answers: Mapping[int, Mapping[str, Any]],
     at: datetime,
 ) -> list[dict[str, Any]]:
-    """The rows that extend a chain whose `head` is its count and its last MAC."""
+    """Make the rows that extend a chain whose `head` is its count and its last MAC."""
     (count, previous), rows = head, []
     for number, event in enumerate(events, count + 1):
         proof = {"answer": event.answer, "digest": answer_digest(answers[event.answer])} if event.answer else {}

@@ -53,6 +53,6 @@ class Json(TypeDecorator[Any]):
 
 
 def partial_index(name: str, *columns: str, where_set: str) -> Index:
-    """An index of only the rows where a column is set. MariaDB has no such thing, and indexes them all."""
+    """Index only the rows where a column is set. MariaDB cannot, and indexes them all."""
     condition = text(f"{where_set} IS NOT NULL")
     return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)

@@ -228,6 +228,12 @@ def _insert_unless_present(into: Table, dialect: str) -> Insert:
     return insert(into).prefix_with("OR IGNORE" if dialect == "sqlite" else "IGNORE")
 
 
+def add_if_absent(into: Table, row: Mapping[str, Any]) -> bool:
+    """Insert a row unless its key is taken, and say whether it was inserted."""
+    # Without this option, PostgreSQL's driver does not say how many rows an INSERT added.
+    return bool(execute(insert_unless_present(into).execution_options(preserve_rowcount=True), row).rowcount)
+
+
 def touch_or_add(touch: Update, into: Table, row: Mapping[str, Any]) -> None:
     """Lock a row that may not exist yet. `touch` is an UPDATE of that row alone."""
     if not execute(touch).rowcount:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, delete, func, select, tuple_
 
-from portal.store.database import Conflict, execute, insert_unless_present, table
+from portal.store.database import Conflict, add_if_absent, execute, insert_unless_present, table
 from portal.store.models.cases import CaseRow
 from portal.store.models.designs import DesignRow
 from portal.store.models.staff import GrantRow
@@ -31,9 +31,9 @@ def drafted_keys(tenant_id: int) -> list[str]:
 
 
 def add_saving(tenant_id: int, key: str, number: int, **columns: object) -> None:
-    """Of two people who save on top of the same draft, only one gets the next number. The other starts again."""
+    """Store a draft's text under this number. Raises Conflict if someone else has just taken it."""
     row = {"tenant_id": tenant_id, "key": key, "number": number, **columns}
-    if not execute(insert_unless_present(_designs).execution_options(preserve_rowcount=True), row).rowcount:
+    if not add_if_absent(_designs, row):
         raise Conflict
     old = delete(DesignRow).filter_by(tenant_id=tenant_id, key=key).where(DesignRow.number <= number - KEPT_SAVINGS)
     execute(old)
@@ -44,14 +44,14 @@ def delete_savings(tenant_id: int, key: str, up_to: int) -> None:
 
 
 def running_cases(workflow_id: int) -> dict[int, int]:
-    """How many there are on each version, by its id."""
+    """Count the running cases on each version, by its id."""
     count = func.count().label("cases")
     running = select(CaseRow.version_id, count).filter_by(workflow_id=workflow_id, state="running")
     return {row.version_id: row.cases for row in execute(running.group_by(CaseRow.version_id))}
 
 
 def extend_design_right(roles: Collection[str], held_on: Collection[int], workflow_id: int) -> None:
-    """Those of these roles that may design one of `held_on` may now design this workflow too."""
+    """Let those of these roles that may design one of `held_on` design this workflow too."""
     designing = select(GrantRow.role).filter_by(right="design").distinct()
     for role in execute(designing.where(GrantRow.role.in_(roles), GrantRow.workflow_id.in_(held_on))).scalars().all():
         execute(insert_unless_present(table(GrantRow)), {"workflow_id": workflow_id, "role": role, "right": "design"})

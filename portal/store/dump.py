@@ -22,7 +22,7 @@ TOKEN_GAP = 100_000
 
 
 def tables_in(connection: Connection) -> list[Table]:
-    """Parents before their children."""
+    """List the database's tables, parents before their children."""
     found = MetaData()
     found.reflect(connection, only=lambda name, _: name != "alembic_version")
     return found.sorted_tables
@@ -102,7 +102,7 @@ def _reader(column: Column[Any]) -> Callable[[Any], Any]:
 
 
 def _leave_gaps(connection: Connection, tables: list[Table]) -> None:
-    """Last in its transaction: MariaDB commits on ALTER TABLE."""
+    """Move ids and token numbers past those that may have been given since. MariaDB commits here, so it comes last."""
     cases, tokens = (next(table for table in tables if table.name == name) for name in ("cases", "tokens"))
     # A cancelled case may still be going through the steps that follow that.
     can_move = (cases.c.state == "running") | cases.c.id.in_(select(tokens.c.case_id).filter_by(ended_at=None))

@@ -46,7 +46,7 @@ class Rewrite:
 def erase(
     keyring: Keyring, history: History, workflow: Workflow, rewrite: Rewrite, event: Event, now: datetime
 ) -> StoredCase:
-    """`event` says who erased; this adds what."""
+    """Rewrite a case, and add to its trail `event`, which says who erased, with what was erased."""
     case = history.case
     # New digests must not make good what someone had already altered.
     is_suspect = flaw_in(keyring, history) not in (None, chain.UNKNOWN_SECRET)
@@ -154,7 +154,7 @@ def _rewrite_jobs(history: History, rewrite: Rewrite) -> None:
 
 
 def _forget_files(history: History, rewrite: Rewrite, people: Mapping[int, Value]) -> None:
-    """Let go of the uploads that nothing names any longer."""
+    """Release the uploads that nothing names any longer."""
     case_id = history.case.id
     had = set(history.files)
     kept = set(values.files_in(list(rewrite.answers.values())))

@@ -58,7 +58,7 @@ def count_starts(workflow_id: int, since: datetime, until: datetime) -> int:
 
 
 def count_endings(workflow_id: int, since: datetime, until: datetime) -> Sequence[Row[Any]]:
-    """Rows of `state`, `status`, `ending` and `cases`."""
+    """Count the `cases` that ended in a period, by `state`, `status` and `ending`."""
     kind = _cases.c.state, _cases.c.status, _cases.c.ending
     between = _cases.c.ended_at >= since, _cases.c.ended_at < until
     query = select(*kind, func.count().label("cases")).where(_cases.c.workflow_id == workflow_id, *between)

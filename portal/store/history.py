@@ -67,7 +67,7 @@ class History:
 
     @property
     def visits(self) -> list[Token]:
-        """The tokens, without those that only count a for_each's items."""
+        """List the tokens, without those that only count a for_each's items."""
         return [token for token in self.tokens.values() if not token.is_fan or token.state is TokenState.ERROR]
 
     @property

@@ -109,7 +109,7 @@ def _of_own_teams(reach: Reach) -> Iterator[ColumnElement[bool]]:
 
 
 def _ranges(after: Place | None) -> Iterator[ColumnElement[bool]]:
-    """Dated and undated tasks apart, since databases disagree on where NULL sorts."""
+    """Yield the ranges that follow a place: dated and undated apart, since databases sort NULL differently."""
     if not after:
         yield from (TokenRow.due.is_not(None), TokenRow.due.is_(None))
         return

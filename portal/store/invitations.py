@@ -42,7 +42,7 @@ class Invitee:
 
 
 def campaigns_where(tenant_id: int, **equal: Any) -> list[Campaign]:
-    """Newest first."""
+    """List the campaigns that have these values, newest first."""
     query = select(_campaigns).filter_by(tenant_id=tenant_id, **equal).order_by(_campaigns.c.id.desc())
     return [Campaign(**row._asdict()) for row in execute(query)]
 

@@ -125,7 +125,7 @@ def _of_own_teams(criteria: Criteria) -> Iterator[ColumnElement[bool]]:
 
 
 def _unindexed(column: ColumnElement[int]) -> ColumnElement[int]:
-    """Keeps a planner from walking a whole table in key order to spare itself a small sort."""
+    """Hide a column's index from the planner, which might walk a whole table to spare itself a small sort."""
     return column + literal_column("0")
 
 

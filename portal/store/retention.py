@@ -15,7 +15,7 @@ BATCH = 200
 
 
 def ended_by(workflow_id: int, moment: datetime) -> Iterator[StoredCase]:
-    """In the order in which they ended."""
+    """Yield a workflow's cases that had ended by a moment, in the order in which they ended."""
     query = select(*CASE_COLUMNS).where(CaseRow.workflow_id == workflow_id, CaseRow.ended_at <= moment)
     page = query = query.order_by(CaseRow.ended_at, CaseRow.id).limit(BATCH)
     while batch := [case_from(row) for row in execute(page)]:
@@ -39,5 +39,5 @@ def has_pending_jobs(case_id: int) -> bool:
 
 
 def delete_case(case_id: int) -> None:
-    """Everything that belongs to it follows, and its files are let go."""
+    """Delete a case with all that belongs to it. A sweep then deletes its files."""
     execute(delete(table(CaseRow)).filter_by(id=case_id))

@@ -93,7 +93,7 @@ def _tombstone_signature(keyring: Keyring, case_id: int, reference: str, at: dat
 
 
 def flawed_cases(keyring: Keyring, seal: Seal) -> Iterator[tuple[str, Message]]:
-    """Each sealed case whose trail no longer passes through its sealed head, by its reference."""
+    """Yield the reference of each sealed case whose trail no longer passes through its sealed head."""
     heads = seal.heads["cases"]
     ids, counts = [head[0] for head in heads], {head[2] for head in heads}
     query = select(EventRow.case_id, CaseRow.reference, EventRow.number, EventRow.mac).join(CaseRow)
@@ -112,7 +112,7 @@ def flawed_cases(keyring: Keyring, seal: Seal) -> Iterator[tuple[str, Message]]:
 
 
 def flawed_logs(seal: Seal) -> Iterator[tuple[int, Message]]:
-    """The same for the tenants' logs, by the tenant's id."""
+    """Yield the id of each tenant whose log no longer passes through its sealed head."""
     if heads := seal.heads["logs"]:
         query = select(SiteEventRow.tenant_id, SiteEventRow.number, SiteEventRow.mac).where(
             SiteEventRow.tenant_id.in_([head[0] for head in heads]),

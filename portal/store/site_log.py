@@ -56,14 +56,14 @@ def page_of_events(tenant_id: int, before: int | None, limit: int, event_type: s
 
 
 def events_naming(tenant_id: int, redactor: Redactor) -> list[Row[Any]]:
-    """Reads the whole log, which only a request about one person ever does."""
+    """List the events that name a person. This reads the whole log."""
     texts = (_events.c.actor, type_coerce(_events.c.data, String))
     likely = or_(*(func.lower(text).contains(each, autoescape=True) for text in texts for each in redactor.spellings))
     return [row for row in _in_order(tenant_id, likely) if redactor.finds([row.actor, row.data])]
 
 
 def redact(tenant_id: int, redactor: Redactor) -> dict[str, str]:
-    """Under the log's lock. The digests returned must be signed into an erasure event in the same transaction."""
+    """Take an address out of a locked log. Give the new digests, which the same transaction must sign into it."""
     expected, rewritten, digests = _redacted_digests(tenant_id), [], {}
     for row in events_naming(tenant_id, redactor):
         new = {"actor": redactor.apply(row.actor), "data": redactor.apply(row.data), "salt": secrets.token_hex(16)}

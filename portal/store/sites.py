@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import add_if_absent, execute, insert_unless_present, table
 from portal.store.models.sites import TenantRow
 
 DEFAULT_SLUG = "default"
@@ -22,8 +22,7 @@ def lock_tenant(tenant_id: int) -> None:
 
 def add_tenant(slug: str) -> bool:
     """Add a tenant, or return False if the slug is taken."""
-    statement = insert_unless_present(table(TenantRow)).execution_options(preserve_rowcount=True)
-    return bool(execute(statement, {"slug": slug, "name": slug}).rowcount)
+    return add_if_absent(table(TenantRow), {"slug": slug, "name": slug})
 
 
 def update_tenant(tenant_id: int, values: Mapping[str, object]) -> None:

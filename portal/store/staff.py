@@ -79,7 +79,7 @@ def users_by_id(tenant_id: int, user_ids: Collection[int]) -> list[UserRow]:
 
 
 def colleagues(tenant_id: int) -> list[UserRow]:
-    """Everyone who has a role and may sign in."""
+    """List everyone who has a role and may sign in."""
     return _users(UserRow.tenant_id == tenant_id, ~UserRow.is_disabled, UserRow.id.in_(select(MemberRow.user_id)))
 
 

@@ -48,7 +48,7 @@ def unsent_file(tenant_id: int, key: str, now: datetime) -> File | None:
 
 
 def hold_for_case(tenant_id: int, case_id: int, files: Iterable[File]) -> None:
-    """A file that another case already holds, as a parent does for its child, gets a second hold."""
+    """Keep files for a case. One that another case holds, such as its parent, gets a second hold."""
     if not (by_key := {file.key: file for file in files}):
         return
     these = UploadRow.tenant_id == tenant_id, UploadRow.file_key.in_(by_key)
@@ -67,7 +67,7 @@ def hold_for_draft(tenant_id: int, owner: str, draft_id: int, now: datetime) -> 
 
 
 def forget(case_id: int, keys: Collection[str]) -> None:
-    """For an erasure: let go of these files, and of any that were attached to the same pages and never sent."""
+    """Release a case's erased files, and any that were attached to the same pages and never sent."""
     these = UploadRow.case_id == case_id, UploadRow.file_key.in_(keys)
     owners = set(execute(select(UploadRow.owner).where(*these)).scalars()) - {None}
     execute(update(_uploads).where(UploadRow.owner.in_(owners)).values(expires_at=_LONG_AGO))
@@ -75,14 +75,14 @@ def forget(case_id: int, keys: Collection[str]) -> None:
 
 
 def expire_unsent(tenant_id: int, keys: Collection[str]) -> None:
-    """Let go of those of these files that were never sent, and of any that were attached to the same pages."""
+    """Release those of these files that were never sent, and any that were attached to the same pages."""
     unsent = select(UploadRow.owner).filter_by(tenant_id=tenant_id, case_id=None).where(UploadRow.file_key.in_(keys))
     owners = set(execute(unsent).scalars()) - {None}
     execute(update(_uploads).where(UploadRow.owner.in_(owners)).values(expires_at=_LONG_AGO))
 
 
 def rename(case_id: int, names: Mapping[str, str]) -> None:
-    """`names` are by key."""
+    """Rename a case's files. `names` gives the new names by key."""
     if names:
         these = update(_uploads).filter_by(case_id=case_id, file_key=bindparam("key"))
         execute(these, [{"key": key, "name": name[:255]} for key, name in names.items()])
@@ -97,7 +97,7 @@ def release_drafts(draft_ids: Collection[int]) -> None:
 
 
 def loose_holds(since: datetime, limit: int) -> dict[int, str]:
-    """Each hold's id, and its file's key."""
+    """Find the expired holds that no case or draft has. Give each one's file key, by its id."""
     query = select(UploadRow.id, UploadRow.file_key).where(_is_loose(since)).limit(limit)
     return {row.id: row.file_key for row in execute(query)}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from portal.store.database import execute, insert_unless_present, table
+from portal.store.database import add_if_absent, execute, table
 from portal.store.models.drafts import WorkingCopyRow
 
 _copies = table(WorkingCopyRow)
@@ -29,7 +29,7 @@ class WorkingCopy:
 
     @property
     def is_sent(self) -> bool:
-        """Whether its start form has started a case. A task's copies are deleted when it is answered."""
+        """Say whether its start form has started a case. A task's copies are deleted when it is answered."""
         return bool(self.case_id and not self.token)
 
 
@@ -41,8 +41,7 @@ def by_key(tenant_id: int, browser_key: str) -> WorkingCopy | None:
 def write(copy: WorkingCopy) -> bool:
     """Store a copy, unless the stored one is no longer the revision before it."""
     if copy.revision == 1:
-        added = insert_unless_present(_copies).execution_options(preserve_rowcount=True)
-        return bool(execute(added, asdict(copy)).rowcount)
+        return add_if_absent(_copies, asdict(copy))
     previous = update(_copies).filter_by(tenant_id=copy.tenant_id, browser_key=copy.browser_key)
     return bool(execute(previous.filter_by(revision=copy.revision - 1).values(asdict(copy))).rowcount)
 

@@ -11,7 +11,7 @@ HONEYPOT = "_remarks"
 
 
 def client() -> str:
-    """Who is asking. X-Forwarded-For counts only as far as PORTAL_PROXIES says that proxies wrote it."""
+    """Name the client by its address. X-Forwarded-For counts only as far as PORTAL_PROXIES says."""
     given = request.remote_addr or ""
     # Some proxies add the client's port, which changes with each connection.
     host = (
@@ -32,10 +32,10 @@ def client() -> str:
 
 
 def limit_client(limit: rate_limits.Limit, amount: int = 1) -> None:
-    """Raises TooManyRequests."""
+    """Count this request against its client's limit. Raises TooManyRequests."""
     rate_limits.spend(current_site(), limit, client(), amount)
 
 
 def is_robot() -> bool:
-    """Whether the field of public/macros.html's `honeypot()` was filled in."""
+    """Say whether the field of public/macros.html's `honeypot()` was filled in."""
     return bool(request.form.get(HONEYPOT))

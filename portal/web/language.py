@@ -31,7 +31,7 @@ def current_language() -> str:
 
 
 def language_choices() -> list[tuple[str, str, str]]:
-    """Each language's code, its name in itself, and this page's address in it."""
+    """List each language's code, its name in itself, and this page's address in it."""
     if request.method == "POST" and not (request.url_rule and "GET" in (request.url_rule.methods or ())):
         return []
     kept = [(name, value) for name, value in request.args.items(multi=True) if name != "lang"]

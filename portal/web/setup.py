@@ -71,7 +71,7 @@ def install(app: Flask) -> None:
 
 
 def _mounted_at(prefix: str, application: WSGIApplication) -> WSGIApplication:
-    """Serves under PORTAL_BASE_URL's path, whether or not the proxy strips it."""
+    """Serve under PORTAL_BASE_URL's path, whether or not the proxy strips it."""
 
     def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")

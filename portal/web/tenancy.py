@@ -59,7 +59,7 @@ def _mount_prefix(app: WSGIApplication, environ: WSGIEnvironment, start_response
 
 
 def _refuse_unknown_prefix() -> None:
-    """Even for a page that would not ask for its tenant. Stylesheets are served, for the error page."""
+    """Refuse an unknown /org/SLUG on every page. Stylesheets are still served, for the error page."""
     if _SLUG_KEY in request.environ and request.endpoint != "static":
         current_site()
 

@@ -48,7 +48,7 @@ class FormRequest:
 
     @cached_property
     def nonce(self) -> str:
-        """Makes a start happen once, and ties a start form's files and draft to it, whatever becomes of cookies."""
+        """Give what makes a start happen once, and ties its files and draft to it without a cookie."""
         if self.linked_draft:
             return drafts.nonce_of(self.assignment, self.linked_draft)
         if self.invited:
@@ -105,12 +105,12 @@ class FormRequest:
 
     @property
     def is_named_by_path(self) -> bool:
-        """Whether the path says whose answers these are. A start form's says only which form it is."""
+        """Say whether the path says whose answers these are. A start form's says only which form it is."""
         return bool(self.assignment.token or self.linked_draft or self.invited)
 
     @cached_property
     def copy_id(self) -> str:
-        """Tells apart the times that one browser fills in one start form. It is empty until one needs an address."""
+        """Give what tells apart one browser's fillings of a start form. It is empty until one needs an address."""
         given = request.values.get("_copy", "")
         return given if _COPY_ID.fullmatch(given) and not self.is_named_by_path else ""
 
@@ -158,7 +158,7 @@ class FormRequest:
 
     @cached_property
     def is_genuine(self) -> bool:
-        """Whether this was posted from a page that Portal drew for this browser."""
+        """Say whether this was posted from a page that Portal drew for this browser."""
         try:
             validate_csrf(request.form.get("csrf_token"))
         except ValidationError:
