@@ -1,12 +1,12 @@
 """The outbox. A job is claimed by a conditional UPDATE and held under a lease: no database needs SKIP LOCKED."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Update, and_, bindparam, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, Update, and_, bindparam, insert, or_, select, update
 
 from portal.engine.state import Token
 from portal.i18n import Message
@@ -16,20 +16,10 @@ from portal.store.models.outbox import JobRow
 from portal.store.records import CASE_COLUMNS, TOKEN_COLUMNS, StoredCase, case_from, token_from
 from portal.workflow import values
 
-_jobs = table(JobRow)
+_jobs, _cases, _tokens = table(JobRow), table(CaseRow), table(TokenRow)
+JOB_COLUMNS = [column for column in _jobs.c if column.name != "lane"]
+_JOB_NAMES = [column.name for column in JOB_COLUMNS]
 _INSERT = insert(_jobs)
-_IS_DUE = _jobs.c.due_at <= bindparam("now")
-_NEXT_QUEUE = select(_jobs.c.queue).where(_jobs.c.queue > bindparam("after"), _IS_DUE).order_by(_jobs.c.queue).limit(1)
-_FIRST_IN_QUEUE = (
-    select(_jobs)
-    .where(_jobs.c.queue == bindparam("queue"), _IS_DUE)
-    .order_by(_jobs.c.tenant_id, _jobs.c.workflow_id, _jobs.c.due_at, _jobs.c.id)
-    .limit(1)
-)
-_OF_NEXT_TENANT = _FIRST_IN_QUEUE.where(_jobs.c.tenant_id > bindparam("tenant"))
-_OF_NEXT_WORKFLOW = _FIRST_IN_QUEUE.where(
-    _jobs.c.tenant_id == bindparam("tenant"), _jobs.c.workflow_id > bindparam("workflow")
-)
 # A hold ends when another worker claims the job, when it is postponed, and when it is settled.
 _WHILE_HELD = update(_jobs).where(
     _jobs.c.id == bindparam("this_job"),
@@ -81,13 +71,37 @@ class Job:
         return Lane.MAIL if self.recipient else Lane.WORK
 
 
-def _job_from(row: Row[Any]) -> Job:
-    stored = row._asdict()
-    del stored["lane"]
-    stored["payload"] = values.loads(row.payload)
-    stored["error"] = row.error and Message.from_json(row.error)
-    stored["result"] = row.result and Result(row.result)
+@dataclass(frozen=True)
+class JobInCase:
+    """A job, with its case and its token if it has them and they have been read."""
+
+    job: Job
+    case: StoredCase | None = None
+    token: Token | None = None
+
+
+def job_from(row: Sequence[Any]) -> Job:
+    """Build a job from a row that starts with JOB_COLUMNS."""
+    stored = dict(zip(_JOB_NAMES, row, strict=False))
+    stored["payload"] = values.loads(stored["payload"])
+    stored["error"] = stored["error"] and Message.from_json(stored["error"])
+    stored["result"] = stored["result"] and Result(stored["result"])
     return Job(**stored)
+
+
+def add_case_and_token(jobs: Select[Any]) -> Select[Any]:
+    """Widen a query of JOB_COLUMNS to the rows that `job_in_case_from` reads."""
+    return (
+        jobs.add_columns(*CASE_COLUMNS, *TOKEN_COLUMNS)
+        .outerjoin(_cases, _cases.c.id == _jobs.c.case_id)
+        .outerjoin(_tokens, and_(_tokens.c.case_id == _jobs.c.case_id, _tokens.c.number == _jobs.c.token))
+    )
+
+
+def job_in_case_from(row: Sequence[Any]) -> JobInCase:
+    rest = row[len(JOB_COLUMNS) :]
+    case_id, token_number = rest[0], rest[len(CASE_COLUMNS)]
+    return JobInCase(job_from(row), case_id and case_from(rest), token_number and token_from(rest))
 
 
 def add_jobs(jobs: Iterable[Job], now: datetime) -> None:
@@ -100,43 +114,22 @@ def add_jobs(jobs: Iterable[Job], now: datetime) -> None:
     execute(_INSERT, rows)
 
 
-def queues_with_work(now: datetime) -> Iterator[str]:
-    """Yield each queue that has a job due, with one step in the index for each."""
-    queue = ""
-    while queue := execute(_NEXT_QUEUE, {"after": queue, "now": now}).scalar() or "":
-        yield queue
-
-
-@dataclass
-class Turns:
-    """Whom a queue served last: which tenant, and which workflow of each tenant."""
-
-    tenant: int = 0
-    workflows: dict[int, int] = field(default_factory=dict)
-
-
-def next_job(queue: str, turns: Turns, now: datetime) -> Job | None:
-    """Find the oldest due job of the next tenant's next workflow, and move the turns on."""
-    asked = {"queue": queue, "now": now}
-    row = execute(_OF_NEXT_TENANT, {**asked, "tenant": turns.tenant}).first() or execute(_FIRST_IN_QUEUE, asked).first()
-    if not row:
-        return None
-    if (last := turns.workflows.get(row.tenant_id, -1)) >= row.workflow_id:
-        row = execute(_OF_NEXT_WORKFLOW, {**asked, "tenant": row.tenant_id, "workflow": last}).first() or row
-    turns.tenant, turns.workflows[row.tenant_id] = row.tenant_id, row.workflow_id
-    return _job_from(row)
+def drop_waiting(job_ids: Sequence[int], now: datetime) -> None:
+    """Settle jobs as dropped, but for those that a worker has claimed since they were read."""
+    waiting = update(_jobs).where(_jobs.c.id.in_(job_ids), _jobs.c.queue.is_not(None))
+    execute(waiting.values(queue=None, due_at=None, result=Result.DROPPED.value, settled_at=now, error=None))
 
 
 def held_jobs(claimed_before: datetime | None = None) -> list[Job]:
     """List the jobs that workers have in hand, oldest claim first."""
     is_held = _jobs.c.claimed_at < claimed_before if claimed_before else _jobs.c.claimed_at.is_not(None)
-    return [_job_from(row) for row in execute(select(_jobs).where(is_held).order_by(_jobs.c.claimed_at))]
+    return [job_from(row) for row in execute(select(*JOB_COLUMNS).where(is_held).order_by(_jobs.c.claimed_at))]
 
 
 def claim_alongside(first: Job, limit: int, now: datetime, lease_end: datetime) -> list[Job]:
     """Claim the other mails that wait in this one's queue for the same address, whether due or not."""
-    query = select(_jobs).filter_by(queue=first.queue, tenant_id=first.tenant_id, recipient=first.recipient)
-    waiting = [_job_from(row) for row in execute(query.order_by(_jobs.c.id).limit(limit))]
+    query = select(*JOB_COLUMNS).filter_by(queue=first.queue, tenant_id=first.tenant_id, recipient=first.recipient)
+    waiting = [job_from(row) for row in execute(query.order_by(_jobs.c.id).limit(limit))]
     claimed = (_claim(_WHILE_HELD, job, now, lease_end) for job in waiting)
     return [job for job in claimed if job]
 
@@ -144,8 +137,8 @@ def claim_alongside(first: Job, limit: int, now: datetime, lease_end: datetime) 
 def jobs_without_queue() -> list[Job]:
     """List some of the jobs that are neither settled, held nor in a queue."""
     unsettled = _jobs.c.lane.in_([lane.value for lane in Lane]), _jobs.c.due_at.is_not(None)
-    query = select(_jobs).where(*unsettled).filter_by(queue=None, claimed_at=None).limit(200)
-    return [_job_from(row) for row in execute(query)]
+    query = select(*JOB_COLUMNS).where(*unsettled).filter_by(queue=None, claimed_at=None).limit(200)
+    return [job_from(row) for row in execute(query)]
 
 
 def put_in_queue(job: Job, queue: str, due_at: datetime) -> None:
@@ -198,8 +191,9 @@ def settle(job: Job, result: Result, now: datetime, error: Message | None = None
 
 
 def jobs_where(*conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
-    """Newest first."""
-    return [_job_from(row) for row in execute(select(_jobs).where(*conditions).order_by(JobRow.id.desc()).limit(limit))]
+    """List the jobs that match, newest first."""
+    query = select(*JOB_COLUMNS).where(*conditions).order_by(JobRow.id.desc()).limit(limit)
+    return [job_from(row) for row in execute(query)]
 
 
 def jobs_of_case(case_id: int) -> list[Job]:
@@ -217,15 +211,10 @@ def kept_mail(tenant_id: int, before_id: int | None, limit: int) -> list[Job]:
     return jobs_where(JobRow.result == Result.KEPT.value, JobRow.tenant_id == tenant_id, *older, limit=limit)
 
 
-def cases_and_tokens(jobs: Sequence[Job]) -> dict[int, tuple[StoredCase, Token | None]]:
-    """What each of these jobs is about, by its id."""
-    query = (
-        select(*CASE_COLUMNS, JobRow.id.label("job"), *TOKEN_COLUMNS)
-        .join_from(JobRow, CaseRow, CaseRow.id == JobRow.case_id)
-        .outerjoin(TokenRow, and_(TokenRow.case_id == JobRow.case_id, TokenRow.number == JobRow.token))
-        .where(JobRow.id.in_([job.id for job in jobs]))
-    )
-    return {row.job: (case_from(row), token_from(row) if row.number else None) for row in execute(query)}
+def with_cases_and_tokens(jobs: Sequence[Job]) -> list[JobInCase]:
+    """Read these jobs again with what they are about, newest first."""
+    query = select(*JOB_COLUMNS).where(_jobs.c.id.in_([job.id for job in jobs])).order_by(_jobs.c.id.desc())
+    return [job_in_case_from(row) for row in execute(add_case_and_token(query))]
 
 
 def stuck_mail(tenant_id: int, due_before: datetime) -> Job | None:

@@ -11,7 +11,7 @@ from flask import Flask
 from portal import current
 from portal.logs import summary_of
 from portal.services.destinations import workers_for
-from portal.store.outbox import queues_with_work
+from portal.store.queues import queues_with_work
 from portal.sweeps.leases import sort_older_jobs
 from portal.sweeps.outbox import work_through
 

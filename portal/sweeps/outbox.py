@@ -20,19 +20,23 @@ from portal.errors import NotFound, Stale, Unavailable
 from portal.i18n import Message
 from portal.services import destinations
 from portal.services.commands import perform
-from portal.services.letters import gathered
+from portal.services.letters import gathered, screening
 from portal.services.mail import mailing
+from portal.services.mail.mailing import MailContext
 from portal.services.outbox import JOB_KINDS, GivingUp, JobKind
 from portal.services.transaction_effects import Performed, apply_effect
 from portal.services.workflows import RELOAD_AFTER, Unloadable
-from portal.store import outages, outbox
+from portal.store import outages, outbox, queues
 from portal.store.database import atomically, end_reading
 from portal.store.outages import Outage
-from portal.store.outbox import Job, Lane, Result, Turns
+from portal.store.outbox import Job, JobInCase, Lane, Result
 from portal.sweeps import leases
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+# How a try ended. A moment is when a task mail is to leave with others.
+Outcome = Result | DeliveryError | datetime
 
 FIRST_RETRY_SECONDS = 4
 LONGEST_RETRY_SECONDS = 3600
@@ -48,39 +52,23 @@ def work_through(queue: str, should_stop: Callable[[], bool] = lambda: False) ->
     """Do a queue's jobs until none is due or its destination is paused, and say how many that was."""
     destination, done = destinations.destination_of(queue), 0
     smtp = _smtp_pool() if destination == destinations.RELAY else None
-    turns = current.shared("turns").setdefault(queue, Turns())
-    claimed_ahead: list[Job] = []
+    turns = current.shared("turns").setdefault(queue, queues.Turns())
 
-    def settle_and_claim(job: Job, result: Result) -> None:
-        """Claim the next mail in the commit that settles this one. A commit takes about as long as sending."""
-
-        def work() -> Job | None:
-            outbox.settle(job, result, current.now())
-            may_go_on = not should_stop() and not outages.outage_of(destination)
-            following = outbox.next_job(queue, turns, current.now()) if may_go_on else None
-            return following and _claim(following)
-
-        if claimed := atomically(work):
-            claimed_ahead.append(claimed)
-
-    def work_on(job: Job) -> Result | DeliveryError | None:
-        if queue == destinations.GATHERED_MAIL:
-            return _send_together(job, smtp)
-        return _work_on(job, smtp, settle_and_claim if destination == destinations.RELAY else _conclude)
+    def next_mail() -> JobInCase | None:
+        return None if should_stop() else queues.next_mail(queue, destination, turns, current.now())
 
     try:
-        while not should_stop() and (job := outbox.next_job(queue, turns, current.now())):
+        while not should_stop() and (job := queues.next_job(queue, turns, current.now())):
             outage = outages.outage_of(destination)
             if outage and outage.paused_until and not (outage := destinations.begin_trial(outage)):
                 break
-            outcome = None
-            if claimed := _claim(job):
-                outcome = work_on(claimed)
-                done += 1
-            _judge(destination, outage, outcome)
-            while claimed_ahead:
-                _judge(destination, None, work_on(claimed_ahead.pop()))
-                done += 1
+            count, outcome = 0, None
+            if job.lane is Lane.MAIL and queue != destinations.GATHERED_MAIL:
+                count, outcome = _send_in_a_row(job, smtp, next_mail)
+            elif claimed := _claim(job):
+                count, outcome = 1, _do_work(claimed) if job.lane is Lane.WORK else _send_together(claimed, smtp)
+            done += count
+            _record_health(destination, outage, outcome)
             end_reading()
     finally:
         end_reading()
@@ -105,7 +93,7 @@ def drain(lane: Lane) -> int:
 
 
 def _queues_in(lane: Lane) -> list[str]:
-    due, for_mail = list(outbox.queues_with_work(current.now())), destinations.queues_of(destinations.RELAY)
+    due, for_mail = list(queues.queues_with_work(current.now())), destinations.queues_of(destinations.RELAY)
     end_reading()
     return [queue for queue in due if (queue in for_mail) == (lane is Lane.MAIL)]
 
@@ -119,7 +107,7 @@ def _claim(job: Job) -> Job | None:
     return atomically(lambda: outbox.claim(job, current.now(), current.now() + leases.LEASE))
 
 
-def _judge(destination: str, outage: Outage | None, outcome: Result | DeliveryError | None) -> None:
+def _record_health(destination: str, outage: Outage | None, outcome: Outcome | None) -> None:
     """Record what a job has shown about its destination."""
     if isinstance(outcome, DeliveryError) and outcome.blame is not FailureScope.JOB:
         destinations.record_failure(destination, outage, outcome)
@@ -156,29 +144,50 @@ def _waiting_if_unloadable(job: Job) -> Iterator[None]:
         atomically(partial(outbox.release, job, current.now() + RELOAD_AFTER, error.message))
 
 
-def _work_on(job: Job, smtp: SmtpPool | None, settle: Callable[[Job, Result], None]) -> Result | DeliveryError | None:
+def _do_work(job: Job) -> Outcome | None:
     with _holding([job]), _waiting_if_unloadable(job):
-        outcome = _attempt(job, partial(_handle, job, smtp))
-        if isinstance(outcome, datetime):
-            atomically(partial(outbox.release, replace(job, queue=destinations.GATHERED_MAIL), outcome, None))
-            return None
-        if isinstance(outcome, Result):
-            settle(job, outcome)
-        else:
-            _conclude(job, outcome)
+        _record_outcome(job, outcome := _attempt(job, lambda: _job_kinds()[job.kind].handle(job)))
         return outcome
     return None
 
 
-def _handle(job: Job, smtp: SmtpPool | None) -> Result | datetime:
-    """Do a job, or give the moment at which this mail is to leave with others."""
-    if job.lane is Lane.WORK:
-        return _job_kinds()[job.kind].handle(job)
-    context = mailing.context_of(job)
-    return gathered.held_until(context) or mailing.deliver(context, smtp)
+def _send_in_a_row(
+    first: Job, smtp: SmtpPool | None, next_mail: Callable[[], JobInCase | None]
+) -> tuple[int, Outcome | None]:
+    """Send mails until one fails or none is next. Give their number, and the last one's outcome.
+
+    One commit records a mail and claims the next. So a worker holds one mail at a time, and a crash repeats no other.
+    """
+
+    def claim_and_screen(mail: JobInCase | None) -> tuple[Job, MailContext | Outcome] | None:
+        if mail and (claimed := _claim(mail.job)):
+            return claimed, _attempt(claimed, partial(screening.screen, replace(mail, job=claimed)))
+        return None
+
+    def record_and_claim(job: Job, outcome: Outcome) -> tuple[Job, MailContext | Outcome] | None:
+        _record_outcome(job, outcome)
+        return claim_and_screen(next_mail())
+
+    count, outcome = 0, None
+    in_hand = atomically(partial(claim_and_screen, JobInCase(first)))
+    while in_hand:
+        job, screened = in_hand
+        count, outcome, in_hand = count + 1, None, None
+        with _holding([job]), _waiting_if_unloadable(job):
+            if isinstance(screened, MailContext):
+                outcome = _attempt(job, partial(mailing.deliver, screened, smtp))
+            else:
+                outcome = screened
+            if outcome is Result.DROPPED:
+                screening.drop_others_like(job)
+            if isinstance(outcome, DeliveryError):
+                _record_outcome(job, outcome)
+            else:
+                in_hand = atomically(partial(record_and_claim, job, outcome))
+    return count, outcome
 
 
-def _send_together(first: Job, smtp: SmtpPool | None) -> Result | DeliveryError | None:
+def _send_together(first: Job, smtp: SmtpPool | None) -> Outcome | None:
     """Send as one mail the task mails that are held for an address. Each shares its outcome."""
     now, entries = current.now(), {}
     others = atomically(lambda: outbox.claim_alongside(first, gathered.MOST_IN_ONE_MAIL - 1, now, now + leases.LEASE))
@@ -188,7 +197,7 @@ def _send_together(first: Job, smtp: SmtpPool | None) -> Result | DeliveryError 
                 if isinstance(entry := _attempt(job, partial(gathered.entry_for, job)), tuple):
                     entries[job.id] = entry
                 else:
-                    _conclude(job, entry or Result.DROPPED)
+                    _record_outcome(job, entry or Result.DROPPED)
         if not (carried := [job for job in jobs if job.id in entries]):
             return None
         newest = max(carried, key=lambda job: job.id)
@@ -200,13 +209,15 @@ def _send_together(first: Job, smtp: SmtpPool | None) -> Result | DeliveryError 
             atomically(lambda: [outbox.settle(job, result, sent_at) for job in carried])
         else:
             for job in carried:
-                _conclude(job, outcome)
+                _record_outcome(job, outcome)
         return outcome
 
 
-def _conclude(job: Job, result: Result | DeliveryError) -> None:
+def _record_outcome(job: Job, result: Outcome) -> None:
     if isinstance(result, Result):
         atomically(lambda: outbox.settle(job, result, current.now()))
+    elif isinstance(result, datetime):
+        atomically(lambda: outbox.release(replace(job, queue=destinations.GATHERED_MAIL), result, None))
     elif result.blame is FailureScope.DESTINATION:
         # To the back of its queue, so that another job makes the next trial.
         atomically(lambda: outbox.release(job, current.now(), result.message))
@@ -231,12 +242,12 @@ def _attempt(job: Job, work: Callable[[], T]) -> T | DeliveryError:
     except Exception as error:
         log.exception("Job %s (%s) failed unexpectedly", job.id, job.kind)
         may_pass = isinstance(error, Unavailable | OSError)
-        is_hopeless = not may_pass and job.failures + 1 >= ATTEMPTS_AFTER_A_FAULT and bool(_telling_case(job))
+        is_hopeless = not may_pass and job.failures + 1 >= ATTEMPTS_AFTER_A_FAULT and bool(_way_to_give_up(job))
         unexpected = Message("An unexpected error occurred (%(error)s).", error=type(error).__name__)
         return DeliveryError(unexpected, is_permanent=is_hopeless)
 
 
-def _telling_case(job: Job) -> GivingUp | None:
+def _way_to_give_up(job: Job) -> GivingUp | None:
     kind = mailing.writers().get(job.kind) if job.lane is Lane.MAIL else _job_kinds().get(job.kind)
     return kind.give_up if kind else None
 
@@ -256,7 +267,7 @@ def _fail_job(effect: FailJob, performed: Performed) -> None:
 
 
 def _give_up(job: Job, reason: Message) -> None:
-    if job.case_id and (tell_case := _telling_case(job)) and (command := tell_case(job, reason)):
+    if job.case_id and (tell_case := _way_to_give_up(job)) and (command := tell_case(job, reason)):
         with suppress(Stale, NotFound):
             perform(job.case_id, command, effects=[FailJob(job, reason)])
             return

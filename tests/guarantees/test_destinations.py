@@ -226,6 +226,13 @@ def test_three_doubtful_failures_in_a_row_pause_a_destination_and_a_success_ends
     assert ({job.result for job in jobs(portal)}, rows(portal, "outages")) == ({Result.DONE}, [])
 
 
+def test_a_pause_that_another_worker_begins_ends_a_row_of_mails(portal, relay):
+    relay.turns = [partial(destinations.record_failure, "relay", None, REFUSED)]
+    post(portal, PasswordChanged(), "a", "b")
+    portal.deliver()
+    assert relay.tried == ["a"]
+
+
 def test_a_trial_that_shows_nothing_lets_the_next_job_try(portal, relay):
     relay.error = REFUSED
     post(portal, PasswordChanged(), "a", "b")
@@ -282,6 +289,12 @@ def test_tenants_take_turns_and_so_do_the_workflows_of_each(portal, relay):
     post(portal, PasswordChanged(), "awaited")
     portal.deliver()
     assert relay.tried == ["awaited", "a1", "x1", "b1", "x2", "a2", "x3", "a3"]
+
+    relay.tried.clear()
+    post(portal, IncidentOpened(), "a4", "a5", workflow=1)
+    post(portal, IncidentOpened(), "b2", "b3", workflow=2)
+    portal.deliver()
+    assert relay.tried == ["b2", "a4", "b3", "a5"]
 
 
 def test_a_cases_jobs_wait_in_their_own_queues_under_their_workflow(portal):

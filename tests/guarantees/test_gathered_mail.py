@@ -5,10 +5,10 @@ import re
 import pytest
 
 from portal.engine.rescue import Cancel
-from portal.services.destinations import GATHERED_MAIL
+from portal.services.destinations import BULK_MAIL, GATHERED_MAIL
 from portal.store.outbox import Result
 from portal.sweeps.outbox import work_through
-from tests.guarantees.interleaving import Caller, watching
+from tests.guarantees.interleaving import COMMIT, Caller, recording, watching
 from tests.guarantees.scenes import begin, in_context, jobs
 from tests.support.driver import open_incidents
 
@@ -45,6 +45,14 @@ def test_the_rest_leave_in_one_mail_when_the_hour_ends_each_with_its_own_link(po
     [whole_list] = re.findall(r"\S+/l/\S+", to_bo()[-1].get_body("plain").get_content())
     assert len(portal.open(whole_list).soup.select(".own-tasks li")) == 24
     assert portal.open(links_in(to_bo()[-1])[-1]).submit(outcome="ok").status == 303
+
+
+def test_one_more_mail_costs_four_statements_and_one_commit(portal):
+    begin(portal, "review: {for_each: '[1, 2, 3]', ask: bo}")
+    with recording() as statements:
+        in_context(portal, work_through, BULK_MAIL)()
+    commits = [place for place, sql in enumerate(statements) if sql == COMMIT]
+    assert (len(commits), commits[2] - commits[1]) == (4, 5)
 
 
 def test_only_tasks_that_were_mailed_are_said_to_need_no_answer(portal, to_bo):

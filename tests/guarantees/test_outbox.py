@@ -1,6 +1,7 @@
 """Actions and mail run at least once, under a lease, and their result counts once."""
 
 import sys
+from collections import Counter
 from datetime import timedelta
 from functools import partial
 
@@ -9,15 +10,16 @@ from sqlalchemy.exc import OperationalError
 
 from portal import current, plugins
 from portal.engine.rescue import Cancel, Reassign, Resolve
+from portal.services.destinations import BULK_MAIL
 from portal.services.mail import mailing
 from portal.services.sites import Site
 from portal.store import outbox
 from portal.store.database import atomically
 from portal.store.outbox import Lane
 from portal.sweeps.leases import LEASE, extend_leases
-from portal.sweeps.outbox import TAKEOVERS, drain
+from portal.sweeps.outbox import TAKEOVERS, drain, work_through
 from tests.guarantees.interleaving import CASE_WRITE, Caller, Crash, collide, failing, overtake, stopping
-from tests.guarantees.scenes import ONE_REVIEW, begin, in_context, jobs, live_token
+from tests.guarantees.scenes import ONE_REVIEW, another_case, begin, in_context, jobs, live_token
 from tests.support.driver import events, open_incidents, tokens
 
 pytestmark = pytest.mark.every_database
@@ -265,6 +267,22 @@ class TestOverSmtp:
         portal.sweep(seconds=60)
         first, second = smtp_server.messages
         assert first["Message-ID"] == second["Message-ID"]
+
+    def test_a_worker_killed_in_a_row_of_mails_held_one_and_repeats_no_other(self, portal, post, to_bo):
+        begin(portal, "review: {for_each: '[1, 2, 3, 4]', ask: bo}")
+        with failing(r"UPDATE outbox SET .*result", Crash, skip=2), pytest.raises(Crash):
+            post()
+        assert [(job.result, job.claims) for job in jobs(portal, "task")] == [("done", 1), (None, 1), *[(None, 0)] * 2]
+        portal.sweep(**PAST_THE_LEASE)
+        assert sorted(Counter(message["Message-ID"] for message in to_bo()).values()) == [1, 1, 1, 2]
+
+    def test_mails_whose_tasks_end_while_another_is_sent_are_dropped_together(self, portal):
+        begin(portal, "review: {for_each: '[1, 2, 3, 4]', ask: bo}")
+        another_case(portal)
+        ended, bulk = portal.stored(), in_context(portal, work_through, BULK_MAIL)
+        overtake(bulk, partial(portal.perform, Cancel(), ended.reference), r"UPDATE outbox SET .*result")
+        outcomes = Counter((job.case_id == ended.id, job.result, job.claims) for job in jobs(portal, "task"))
+        assert outcomes == {(False, "done", 1): 4, (True, "dropped", 1): 1, (True, "dropped", 0): 3}
 
     def test_mail_that_is_deferred_is_tried_again_within_ten_seconds(self, portal, post, smtp_server, to_bo):
         smtp_server.refusal = "451 Try later"

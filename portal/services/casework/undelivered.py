@@ -132,8 +132,7 @@ def _is_wanted(file: CaseFile, copy: Job) -> bool:
     if copy.kind == RoleTask.kind and not (token and token.role and _has_role(file.site, copy.recipient, token.role)):
         return False
     # Asked as for a retry, which uses up none of the recipient's rate limit.
-    context = mailing.MailContext(replace(copy, claims=2), file.site).knowing(file.case, token)
-    return mailing.writers()[copy.kind].is_wanted(context, letter_of(copy))
+    return mailing.MailContext(replace(copy, claims=2), file.site).knowing(file.case, token).is_wanted
 
 
 def _has_role(site: Site, address: str, role: str) -> bool:

@@ -28,11 +28,10 @@ Entry = tuple[str, str]  # a label and its link
 
 def held_until(context: MailContext) -> datetime | None:
     """Count a task mail against its address, and say until when it must wait if it is one too many."""
-    settings, job = current.settings(), context.job
+    settings, job, letter = current.settings(), context.job, context.letter
     if job.failures or not (settings.rate_limits and settings.smtp_url):
         return None
-    letter = letter_of(job)
-    if not isinstance(letter, TaskLetter) or letter.is_awaited(job.payload) or not _is_wanted(context):
+    if not isinstance(letter, TaskLetter) or letter.is_awaited(job.payload) or not context.is_wanted:
         return None
     if allows(context.site, TASK_MAILS, job.recipient or ""):
         return None
@@ -44,7 +43,7 @@ def held_until(context: MailContext) -> datetime | None:
 
 def entry_for(job: Job) -> Entry | None:
     """Give a task mail's line in the gathered one; None if its task is no longer open."""
-    if not _is_wanted(context := context_of(job)):
+    if not (context := context_of(job)).is_wanted:
         return None
     mail = mailing.write(context)
     assert mail.action
@@ -74,7 +73,3 @@ def gathered_tasks(context: MailContext, letter: GatheredTasks) -> Mail:
         footnotes=(gettext("These links are for you alone. Do not forward this mail."),),
         links=(*whole_list, *letter.links),
     )
-
-
-def _is_wanted(context: MailContext) -> bool:
-    return mailing.writers()[context.job.kind].is_wanted(context, letter_of(context.job))

@@ -42,8 +42,8 @@ class KeptMail:
 def newest_mail(site: Site, before: int | None) -> tuple[list[KeptMail], int | None]:
     """Give a page of mail, and where the next one starts."""
     jobs, following = cut_page(outbox.kept_mail(site.id, before, PAGE + 1), PAGE, lambda job: job.id)
-    known = outbox.cases_and_tokens(jobs)
-    page = [_written(mailing.MailContext(job, site).knowing(*known.get(job.id, (None, None)))) for job in jobs]
+    read = outbox.with_cases_and_tokens(jobs)
+    page = [_written(mailing.MailContext(each.job, site).knowing(each.case, each.token)) for each in read]
     return page, following
 
 

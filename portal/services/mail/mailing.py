@@ -45,6 +45,15 @@ class MailContext:
         return self.job.payload.get("language") or self.site.language
 
     @cached_property
+    def letter(self) -> Letter:
+        return letter_of(self.job)
+
+    @cached_property
+    def is_wanted(self) -> bool:
+        """Say whether the mail should still be sent. It is asked once, since asking may count it against a limit."""
+        return writers()[self.job.kind].is_wanted(self, self.letter)
+
+    @cached_property
     def case(self) -> StoredCase:
         case = cases.case_by_id(self.job.case_id or 0)
         assert case, "a case's mail is deleted with it"
@@ -93,7 +102,7 @@ class MailContext:
         return token
 
     def knowing(self, case: StoredCase | None, token: Token | None) -> "MailContext":
-        """Take the case and the token from a caller that has read those of many mails at once."""
+        """Take the case and the token from a caller that has read them already."""
         vars(self).update({name: known for name, known in (("case", case), ("token", token)) if known})
         return self
 
@@ -134,11 +143,15 @@ def writers() -> dict[str, Writer[Any]]:
 
 def write(context: MailContext) -> Mail:
     with force_locale(context.language):
-        letter = letter_of(context.job)
-        mail = writers()[context.job.kind].write(context, letter)
-        version = letter.is_rewordable and (letter.version_id or (context.job.case_id and context.case.version_id))
-        mails = version_by_id(version).outline.mails if version else {}
-        return letter.reworded(mail, mails, context.render) if mails else mail
+        return _write(context)
+
+
+def _write(context: MailContext) -> Mail:
+    letter = context.letter
+    mail = writers()[context.job.kind].write(context, letter)
+    version = letter.is_rewordable and (letter.version_id or (context.job.case_id and context.case.version_id))
+    mails = version_by_id(version).outline.mails if version else {}
+    return letter.reworded(mail, mails, context.render) if mails else mail
 
 
 def context_of(job: Job) -> MailContext:
@@ -148,12 +161,12 @@ def context_of(job: Job) -> MailContext:
 def deliver(context: MailContext, smtp: SmtpPool | None) -> Result:
     """Send a mail if it is still wanted. With no SMTP server, the job itself is the local mailbox's copy."""
     job = context.job
-    if not writers()[job.kind].is_wanted(context, letter_of(job)):
+    if not context.is_wanted:
         return Result.DROPPED
     if not smtp:
         return Result.KEPT
     with force_locale(context.language):
-        mail, envelope = write(context), _envelope(context)
+        mail, envelope = _write(context), _envelope(context)
         message, instead = mime_message(mail, envelope), mail.if_refused and mime_message(mail.if_refused, envelope)
     end_reading()
     try:
