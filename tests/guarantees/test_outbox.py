@@ -278,8 +278,7 @@ class TestOverSmtp:
 
     def test_mails_whose_tasks_end_while_another_is_sent_are_dropped_together(self, portal):
         begin(portal, "review: {for_each: '[1, 2, 3, 4]', ask: bo}")
-        another_case(portal)
-        ended, bulk = portal.stored(), in_context(portal, work_through, BULK_MAIL)
+        ended, bulk = portal.stored(another_case(portal)), in_context(portal, work_through, BULK_MAIL)
         overtake(bulk, partial(portal.perform, Cancel(), ended.reference), r"UPDATE outbox SET .*result")
         outcomes = Counter((job.case_id == ended.id, job.result, job.claims) for job in jobs(portal, "task"))
         assert outcomes == {(False, "done", 1): 4, (True, "dropped", 1): 1, (True, "dropped", 0): 3}
