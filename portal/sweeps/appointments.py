@@ -8,14 +8,15 @@ from portal.services.appointments.booking import tell
 from portal.services.mail.appointment_letters import AppointmentReminder
 from portal.store import calendars, cases, finder
 from portal.store.database import atomically
-from portal.sweeps.registry import sweep
+from portal.sweeps.registry import passing_over_failure, sweep
 
 
 @sweep()
 def remind_of_appointments() -> None:
     for due in finder.find(calendars.REMINDERS, current.now()):
         if row := calendars.appointment_by_id(due.id):
-            atomically(partial(_remind, row.case_id, row.id, due.remind_at))
+            with passing_over_failure(f"the appointment number {row.id}"):
+                atomically(partial(_remind, row.case_id, row.id, due.remind_at))
 
 
 def _remind(case_id: int, appointment_id: int, seen: datetime) -> None:

@@ -1,10 +1,13 @@
 """The list of sweeps, and one round of them."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+
+from sqlalchemy.exc import OperationalError
 
 from portal import current
 from portal.discovery import import_all
@@ -39,6 +42,17 @@ def sweep(
         return run
 
     return register
+
+
+@contextmanager
+def passing_over_failure(subject: str) -> Iterator[None]:
+    """Log a failure on one item, so that it holds up none of those after it. A database outage still ends the sweep."""
+    try:
+        yield
+    except OperationalError:
+        raise
+    except Exception:
+        log.exception("A sweep could not handle %s", subject)
 
 
 def run_sweeps(thorough: bool = False, shared_only: bool = False) -> bool:

@@ -5,7 +5,7 @@ from flask import g, session
 from portal.services.applicants.proof import close_link
 from portal.services.identity import sessions
 from portal.services.identity.providers import Audience
-from portal.services.identity.staff import Staff, account
+from portal.services.identity.staff import Staff, find_account
 from portal.store.models.staff import UserRow
 from portal.web.tenancy import current_site
 
@@ -57,7 +57,7 @@ def signed_in_address() -> str | None:
 
 
 def own_account() -> UserRow:
-    return account(current_site(), signed_in().id)
+    return find_account(current_site(), signed_in().id)
 
 
 def session_secret() -> str:

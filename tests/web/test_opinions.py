@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from portal.engine.rescue import Cancel
+from portal.sweeps import opinions
 from tests.guarantees.scenes import rows
 from tests.support.api import Api
 from tests.support.batches import BY_LINK, apply, decisions, own_list, ticks
@@ -113,6 +114,20 @@ def test_the_expert_is_reminded_before_the_due_date_and_staff_are_told_after_it(
     page.press("Send the request again")
     assert "Nothing was done" in page.press("Send the request again").text
     assert len(portal.mail("expert")) == 4 and "Thank you" in desk.give().text
+
+
+def test_a_case_whose_reminder_fails_holds_up_no_other(portal, desk, monkeypatch, caplog):
+    desk.ask(due=desk.day(1))
+    damaged = portal.stored().id
+    portal.start(email="bo@example.org", name="Bo", project="A pond", scans=[pdf("budget")])
+    desk.reference = portal.cases()[-1]["reference"]
+    desk.ask(expert="other@example.org", due=desk.day(2))
+    remind = opinions.send_due_reminders
+    monkeypatch.setattr(
+        opinions, "send_due_reminders", lambda case_id: 1 / 0 if case_id == damaged else remind(case_id)
+    )
+    portal.sweep(days=4)
+    assert len(portal.mail("other")) == 2 and "could not handle the opinions" in caplog.text
 
 
 def test_a_corrected_address_revokes_the_link_and_a_stale_change_is_refused(portal, desk):

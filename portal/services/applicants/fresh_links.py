@@ -9,7 +9,8 @@ from portal.links import Link
 from portal.services import outbox
 from portal.services.actors import Actor
 from portal.services.answering.closed_forms import ClosedForm
-from portal.services.applicants.status import Overview, case_named_by
+from portal.services.applicants.overview import Overview
+from portal.services.applicants.status import case_named_by
 from portal.services.commands import perform
 from portal.services.entries import clean_address
 from portal.services.mail.case_letters import FreshStatusLink, LinkedTask

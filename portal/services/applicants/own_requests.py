@@ -9,7 +9,7 @@ from portal.errors import NotFound
 from portal.i18n import Message
 from portal.services import tasks
 from portal.services.answering.drafts import deadline_of, drafts_of
-from portal.services.applicants.status import Overview, Standing
+from portal.services.applicants.overview import Overview, Standing
 from portal.services.case_links import task_link
 from portal.services.cases import find_case, no_such_case
 from portal.services.casework.subjects import whole_reading

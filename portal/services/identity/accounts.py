@@ -6,7 +6,7 @@ from portal.errors import Refusal, Stale
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.identity.sessions import end_sessions_of
-from portal.services.identity.staff import ADMIN_ROLE, account, add_staff, clean_roles
+from portal.services.identity.staff import ADMIN_ROLE, add_staff, clean_roles, find_account
 from portal.services.mail.site_letters import Invitation
 from portal.services.outbox import queue
 from portal.services.sites import Site, record_site_event
@@ -41,7 +41,7 @@ def send_invitation(site: Site, user_id: int, actor: Actor) -> None:
 
     def work() -> None:
         lock_tenant(site.id)
-        user = account(site, user_id)
+        user = find_account(site, user_id)
         if user.has_joined or user.is_disabled:
             raise Stale(Message("This account is no longer waiting for an invitation."))
         store.update_user(user.id, generation=user.generation + 1)
@@ -60,7 +60,7 @@ def set_roles(site: Site, user_id: int, roles: Iterable[str], actor: Actor, seen
 
     def work() -> None:
         lock_tenant(site.id)
-        user = account(site, user_id)
+        user = find_account(site, user_id)
         if seen is not None and store.roles_of(user.id) not in (wanted, frozenset(seen)):
             raise Stale(Message("Someone else has just changed this. Check it, and save again."))
         if ADMIN_ROLE not in wanted:
@@ -84,7 +84,7 @@ def replace_roles(site: Site, user: UserRow, wanted: frozenset[str], actor: Acto
 def set_disabled(site: Site, user_id: int, is_disabled: bool, actor: Actor) -> None:
     def work() -> None:
         lock_tenant(site.id)
-        user = account(site, user_id)
+        user = find_account(site, user_id)
         if user.is_disabled == is_disabled:
             return
         if is_disabled:

@@ -97,7 +97,7 @@ def roles_in_use(site: Site) -> list[str]:
     return store.roles_in_use(site.id)
 
 
-def account(site: Site, user_id: int) -> UserRow:
+def find_account(site: Site, user_id: int) -> UserRow:
     if not (user := store.user_by_id(site.id, user_id)):
         raise NotFound(Message("There is no such account."))
     return user

@@ -4,7 +4,7 @@ from flask import request
 
 from portal.services.edits import Values
 from portal.services.identity.preferences import Absence, set_absence
-from portal.services.identity.staff import account
+from portal.services.identity.staff import find_account
 from portal.store.models.staff import UserRow
 from portal.web.edits import save_edit
 from portal.web.parameters import day, number
@@ -22,6 +22,6 @@ def save_absence(user_id: int) -> None:
     site, actor = current_site(), signed_in().acting()
     absence = None if "end" in request.form else Absence(number("stand_in"), day("away_from"), day("away_until"))
     save_edit(
-        lambda: absence_values(account(site, user_id)),
-        lambda: set_absence(site, account(site, user_id), absence, actor),
+        lambda: absence_values(find_account(site, user_id)),
+        lambda: set_absence(site, find_account(site, user_id), absence, actor),
     )

@@ -12,7 +12,7 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.edits import Values
 from portal.services.identity import accounts, preferences, rights, second_factor
-from portal.services.identity.staff import AddressTaken, account, account_of
+from portal.services.identity.staff import AddressTaken, account_of, find_account
 from portal.web import access
 from portal.web.account.absence import absence_values, save_absence
 from portal.web.edits import save_edit
@@ -34,7 +34,7 @@ def _typed_roles() -> list[str]:
 
 def _member(user_id: int) -> dict[str, Any]:
     site = current_site()
-    user = account(site, user_id)
+    user = find_account(site, user_id)
     return {
         "user": user,
         "stored_absence": absence_values(user),
@@ -82,7 +82,7 @@ def member(user_id: int) -> ResponseReturnValue:
     site, actor = current_site(), signed_in().acting()
     try:
         save_edit(
-            lambda: {"roles": list(accounts.roles_of(account(site, user_id)))},
+            lambda: {"roles": list(accounts.roles_of(find_account(site, user_id)))},
             lambda: accounts.set_roles(site, user_id, _typed_roles(), actor, request.form.getlist("seen")),
         )
     except Refusal as refusal:
@@ -94,7 +94,7 @@ def member(user_id: int) -> ResponseReturnValue:
 @access.admin
 def change(user_id: int, change: str) -> ResponseReturnValue:
     site, actor = current_site(), signed_in().acting()
-    user = account(site, user_id)
+    user = find_account(site, user_id)
     try:
         match change:
             case "disable" | "enable":

@@ -7,8 +7,9 @@ from flask_babel import gettext
 from portal.errors import Refusal, Stale
 from portal.links import Purpose
 from portal.services.applicants import status
+from portal.services.applicants.overview import Overview
 from portal.services.applicants.receipts import receipt_pdf
-from portal.services.applicants.status import LinkEnded, Overview, case_of_link
+from portal.services.applicants.status import LinkEnded, case_of_link
 from portal.services.case_links import read_link, status_link
 from portal.services.correspondence import thread
 from portal.services.rate_limits import MESSAGES, PDFS, spend
