@@ -86,4 +86,5 @@ def _catalogue() -> gettext.NullTranslations:
 def _translate(context: EvalContext, message: str, /, **values: object) -> str:
     """Do what Jinja's own `_` does, without its five calls in between."""
     text = _catalogue().gettext(message)
-    return (Markup(text) if context.autoescape else text) % values
+    text = Markup(text) if context.autoescape else text
+    return text % values if "%" in text else text

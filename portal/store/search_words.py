@@ -34,13 +34,13 @@ def words_of(search: str) -> list[str]:
 
 def words_to_index(text: str) -> Iterator[str]:
     """Yield each word of a text in every spelling that a search may have."""
-    names = [_prepare(name).replace(" ", "") for name in _PARTICLE.findall(text)]
+    names = [_prepare(name).replace(" ", "") for name in _PARTICLE.findall(text)] if " " in text else []
     text = _prepare(text)
     for word in (*_spellings(text), *names):
         yield from (word[:LONGEST], _without_prefix(word)[:LONGEST])
         if word in _SAME:
             yield _SAME[word]
-    for run in _RUNS.findall(text):
+    for run in () if text.isascii() else _RUNS.findall(text):
         yield from (run[start : start + _FEW] for start in range(len(run)))
 
 
@@ -53,6 +53,11 @@ def _spellings(text: str) -> Iterator[str]:
         yield from (*compound.replace("'", "-").split("-"), *joined.split("-"), joined.replace("-", ""))
         if "'" in compound:
             yield compound.partition("'")[2].replace("'", "").replace("-", "")  # "d'Anne-Marie" without its article
+    if any(map(str.isdigit, text)):
+        yield from _number_spellings(text)
+
+
+def _number_spellings(text: str) -> Iterator[str]:
     yield from (number.replace(" ", "") for number in _NUMBER_IN_TWO.findall(text))
     yield from _NUMBER_SUFFIX.findall(text)
     for found in _GROUPED_DIGITS.findall(text):

@@ -1,5 +1,6 @@
 """The reader's language: `?lang=`, which is remembered; else the browser's; else the site's."""
 
+from collections.abc import Iterator
 from functools import cache
 from urllib.parse import urlencode
 
@@ -22,12 +23,17 @@ def install(app: Flask) -> None:
 def current_language() -> str:
     kept = current.context_values()
     if "language" not in kept:
-        asked = (request.args.get("lang"), request.cookies.get(COOKIE))
-        accepted = (tag.replace("-", "_") for tag, quality in request.accept_languages if quality)
-        wanted = (*asked, *(code for tag in accepted for code in (tag, tag.split("_")[0].lower())))
-        kept["language"] = next((code for code in wanted if code in languages()), None) or current_site().language
+        kept["language"] = next((code for code in _wanted() if code in languages()), None) or current_site().language
     language: str = kept["language"]
     return language
+
+
+def _wanted() -> Iterator[str | None]:
+    yield request.args.get("lang")
+    yield request.cookies.get(COOKIE)
+    for tag, quality in request.accept_languages:
+        if quality:
+            yield from (code := tag.replace("-", "_"), code.split("_")[0].lower())
 
 
 def language_choices() -> list[tuple[str, str, str]]:

@@ -21,11 +21,7 @@ def install(app: Flask) -> None:
 
 def _add_version(endpoint: str, values: dict[str, Any]) -> None:
     if endpoint == "static":
-        values["v"] = version_of(values["filename"])
-
-
-def version_of(name: str) -> str:
-    return _packed(name)[0]
+        values["v"] = _packed(values["filename"])[0]
 
 
 def _compress(response: Response) -> Response:

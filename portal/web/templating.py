@@ -22,7 +22,6 @@ from portal.store.records import StoredCase
 from portal.web.language import current_language, language_choices, text_direction
 from portal.web.menu import staff_menu
 from portal.web.session import current_staff
-from portal.web.static_files import version_of
 from portal.web.tenancy import current_site
 from portal.workflow.evaluation import Scope
 from portal.workflow.text import Text, format_value, reading_locale
@@ -31,7 +30,9 @@ from portal.workflow.text import Text, format_value, reading_locale
 def install(app: Flask) -> None:
     app.context_processor(_context)
     app.jinja_env.globals.update(language_choices=language_choices, current_staff=current_staff, staff_menu=staff_menu)
-    app.jinja_env.globals.update(closed_form=ClosedForm, url_for=_url_for)
+    app.jinja_env.globals.update(closed_form=ClosedForm)
+    if not app.debug:  # A developer's stylesheet changes while the application runs, and its address with it.
+        app.jinja_env.globals.update(url_for=_url_for)
     app.jinja_env.filters.update(
         fingerprint=fingerprint,
         moment=moment,
@@ -53,12 +54,11 @@ def _url_for(endpoint: str, /, **values: Any) -> str:
     """Do as Flask's `url_for`, and remember the addresses that every page repeats."""
     if not has_request_context() or endpoint.startswith(".") or values.keys() - {"filename"}:
         return url_for(endpoint, **values)
-    version = version_of(values["filename"]) if endpoint == "static" else None
-    return _repeated_url(request.script_root, version, endpoint, **values)
+    return _repeated_url(request.script_root, endpoint, **values)
 
 
 @lru_cache(maxsize=1024)
-def _repeated_url(script_root: str, version: str | None, endpoint: str, **values: Any) -> str:
+def _repeated_url(script_root: str, endpoint: str, **values: Any) -> str:
     return url_for(endpoint, **values)
 
 

@@ -173,11 +173,11 @@ class Step:
     timeouts: tuple[Timeout, ...] = ()
     work_list: WorkList | None = None
 
-    @property
+    @cached_property
     def task(self) -> "Task | None":
         return self.work.task
 
-    @property
+    @cached_property
     def fields(self) -> "dict[str, Field]":
         return self.task.fields if self.task else {}
 

@@ -45,9 +45,12 @@ class Deferred:
         raise NotImplementedError
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
 def dumps(value: Value) -> str:
     """Write JSON that keeps each value's type, so that reading it back needs no definition."""
-    return json.dumps(_tagged(value), ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(_tagged(value))
 
 
 def loads(text: str) -> Value:

@@ -53,9 +53,10 @@ class FormRequest:
             return drafts.nonce_of(self.assignment, self.linked_draft)
         if self.invited:
             return drafts.nonce_for(self.assignment, self.invited.invitee.owner)
-        if _NONCE.fullmatch(sent := request.form.get("_nonce", "")):
+        is_posted = request.method == "POST"
+        if is_posted and _NONCE.fullmatch(sent := request.form.get("_nonce", "")):
             return sent
-        copy = None if self.assignment.token or request.method == "POST" else self.copy
+        copy = None if self.assignment.token or is_posted else self.copy
         return copy.nonce if copy else secrets.token_urlsafe(_RANDOM_BYTES)
 
     @cached_property
@@ -111,8 +112,8 @@ class FormRequest:
     @cached_property
     def copy_id(self) -> str:
         """Give what tells apart one browser's fillings of a start form. It is empty until one needs an address."""
-        given = request.values.get("_copy", "")
-        return given if _COPY_ID.fullmatch(given) and not self.is_named_by_path else ""
+        given = "" if self.is_named_by_path else request.values.get("_copy", "")
+        return given if _COPY_ID.fullmatch(given) else ""
 
     def start_copy(self) -> None:
         """Give this filling of a start form an address of its own."""
