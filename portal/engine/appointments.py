@@ -29,7 +29,7 @@ class ChangeAppointment(Command):
         run.events.append(Event(f"appointment.{self.how}"))
         step, *path = self.question.split(".")
         field, number = run.workflow.place_fields.get(self.question), run.latest_answers().get(step)
-        values = run.answers([number])[0].values if number else None
+        values = run.answer(number).values if number else None
         answers = []
         if field and field.kind.reads_calendar:
             answers = [each for each in bookings_in(values, path, field) if pool_of(field, each) == self.pool]

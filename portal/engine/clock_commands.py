@@ -36,10 +36,9 @@ class ExpireClock(Command):
         if not (declared and declared.then and (branches := run.branches())):
             return
         # The step reads what every branch has gathered so far.
-        lineage, sees = joins.latest(each.lineage for each in branches), joins.latest(each.sees for each in branches)
+        source = joins.merged(branches).but(late_for={})
         for token in branches if declared.withdraws else ():
             run.withdraw(token)
-        source = branches[0].but(lineage=lineage, sees=sees, late_for={})
         run.ready.append(movement.visit(run, declared.then, source).number)
 
 

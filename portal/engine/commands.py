@@ -33,7 +33,7 @@ class Command:
 def decide(
     workflow: model.Workflow, snapshot: Snapshot, command: Command, now: datetime, calendar: Calendar
 ) -> Changes:
-    """Raises a Refusal, or returns everything that the command changes."""
+    """Work out everything that a command changes. Raises Refusal."""
     # The steps that follow a cancellation go on after it.
     if command.needs_running_case and snapshot.case.state is not CaseState.RUNNING and not list(snapshot.branches()):
         raise Stale(Message("This case has ended."))
@@ -146,7 +146,7 @@ class Resume(Command):
             raise AwaitsOpinion
         run.applicant_is_here = self.by_applicant
         answers = signatures.with_signature(run, token, self.answers, self.signature)
-        work.finish(run, people.credit(run, token, self.by), answers, "task.resumed")
+        work.finish(run, people.name_reviewer(run, token, self.by), answers, "task.resumed")
         signatures.record_signature(run, token, answers)
         places.take(run, token)
         note_applicant(run, token)

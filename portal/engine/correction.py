@@ -1,32 +1,26 @@
-"""Corrects an answer, and brings along what is still open and reads it: tasks, reviewers, dates and branches."""
+"""Corrects an answer, works out again what was computed from it, and opens the branches that it now calls for."""
 
-from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import cast
 
-from portal.engine import for_each, movement, people, places, teams, timers, work
+from portal.engine import dependents, movement, people, places, teams, work
 from portal.engine.changes import Event
 from portal.engine.commands import applicant_named_by
 from portal.engine.run import Run
 from portal.engine.scopes import scope_of
-from portal.engine.state import Answer, IncidentKind, Phase, Timer, Token, TokenState
+from portal.engine.state import Answer, Phase, Token, TokenState
 from portal.errors import Refusal, Stale
 from portal.i18n import Message
-from portal.workflow import limits
 from portal.workflow.authors import recorded_names
-from portal.workflow.evaluation import evaluate
-from portal.workflow.model import Flow, When
-from portal.workflow.operations import ExpressionError, entries
-from portal.workflow.reads import paths_read
+from portal.workflow.model import Flow
+from portal.workflow.operations import ExpressionError
 from portal.workflow.signing import signings_of, steps_computed_for
 from portal.workflow.values import Answers, Value
 
 
 def correct(run: Run, answer: int, values: Answers) -> None:
-    [old] = run.answers([answer])
+    old = run.answer(answer)
     author = run.find(old.token)
     if not author or author.answer != old.number or not isinstance(old.values, dict):
         raise Stale(Message("This answer has been corrected already, or cannot be."))
@@ -36,7 +30,7 @@ def correct(run: Run, answer: int, values: Answers) -> None:
     routes = routes_behind(run, run.branches())
     claimed = places.claims_by(run, author)
     seen = {token.number: token.sees.get(author.step) for token in run.branches()}
-    with following(run):
+    with dependents.following(run):
         _replace_everywhere(run, author, old, {**values, **kept})
         readers = [token for token in run.branches() if token.sees.get(author.step) != seen[token.number]]
         _compute_for_signing(run, author.step, readers)
@@ -49,8 +43,8 @@ def correct(run: Run, answer: int, values: Answers) -> None:
 def _replace_everywhere(run: Run, author: Token, old: Answer, values: Answers) -> None:
     number = replace_answer(run, author, values, "answer.corrected")
     if author.fan and (fan := run[author.fan]).answer:
-        [gathered] = run.answers([fan.answer])
-        [new] = run.answers([number])
+        gathered = run.answer(fan.answer)
+        new = run.answer(number)
         corrected = list(gathered.values)
         if old.values in corrected:  # Two equal items may have equal answers, and only one is corrected.
             corrected[corrected.index(old.values)] = new.values
@@ -81,7 +75,7 @@ def _compute_for_signing(run: Run, form: str, readers: list[Token]) -> None:
 def compute_again(run: Run, form: str, readers: list[Token], among: Collection[str]) -> None:
     """Work out again, in their order, those of these computed steps that read the form's answer, or one another."""
     changed = {form}
-    computed = {(name, run.answers([n])[0].token): each for each in readers for name, n in each.sees.items()}
+    computed = {(name, run.answer(n).token): each for each in readers for name, n in each.sees.items()}
     for (name, number), reader in sorted(computed.items(), key=lambda entry: entry[0][1]):
         author, step = run[number], run.workflow.steps.get(name)
         is_computed = step and name in among and not (step.for_each or step.work.parks) and form in author.sees
@@ -90,28 +84,11 @@ def compute_again(run: Run, form: str, readers: list[Token], among: Collection[s
         # A step that reads its own last value, such as a count of rounds, cannot be run again.
         if not author.answer or name in reads or changed.isdisjoint(reads):
             continue
-        stored = run.answers([author.answer])[0].values
+        stored = run.answer(author.answer).values
         values = work.evaluate_all(run, run[reader.number], formulas)
         if values != stored:
             replace_answer(run, author, values, "answer.recomputed")
             changed.add(name)
-
-
-@contextmanager
-def following(run: Run) -> Iterator[None]:
-    """Bring the open tasks, reviewers and dates into line with the answers that the block replaces."""
-    live = run.live_tokens()
-    lists = {token.number: _listed(run, token) for token in live if token.is_fan}
-    addresses = {token.number: _addresses(run, token) for token in live}
-    moments = {token.number: _moments(run, token) for token in live}
-    roles = {token.number: people.roles_named_for(run, token) for token in live}
-    yield
-    for fan_number, listed in lists.items():
-        _follow_list(run, run[fan_number], listed)
-    for token in (run[each.number] for each in live if run[each.number].is_live):
-        _follow_role(run, token, roles[token.number])
-        _follow_addresses(run, token, addresses[token.number])
-        _follow_dates(run, token, moments[token.number])
 
 
 def replace_answer(run: Run, author: Token, values: Value, event: str) -> int:
@@ -128,127 +105,12 @@ def replace_answer(run: Run, author: Token, values: Value, event: str) -> int:
     return number
 
 
-def _listed(run: Run, fan: Token) -> list[Value] | None:
-    with suppress(ExpressionError):
-        if fan.phase is Phase.GATHER and (items := run.step(fan).for_each):
-            return list(entries(evaluate(items, run.scope(fan))))
-    return None
-
-
-def _follow_list(run: Run, fan: Token, before: list[Value] | None) -> None:
-    """Change, withdraw or add the items of a for_each. An item that has been answered stands."""
-    after = _listed(run, fan)
-    if before is None or after is None or before == after:
-        return
-    items = [item for item in run.items(fan) if item.state is not TokenState.WITHDRAWN]
-    held, had, has = (set(map(_hashable, each)) for each in ([item.item for item in items], before, after))
-    new = deque(value for value in after if _hashable(value) not in had)
-    open_items = defaultdict[Hashable, deque[Token]](deque)
-    for each in items:
-        if each.is_live:
-            open_items[_hashable(each.item)].append(each)
-    if len(items) + len(after) - len(before) > limits.FOR_EACH_WIDTH:
-        raise Refusal(Message("This step no longer takes new reviewers."))
-    for former in (value for value in before if _hashable(value) not in has):
-        item = waiting.popleft() if (waiting := open_items[_hashable(former)]) else None
-        successors = [new.popleft()] if new else []
-        if item and successors and _hashable(successors[0]) not in held:
-            run.update(item, item=successors[0])
-        elif item:
-            run.record("task.withdrawn", item)
-            run.withdraw(item)
-            for_each.count_out(run, item)
-    for value in (value for value in new if _hashable(value) not in held):
-        run.record("item.added", fan, {"item": str(value)})
-        for_each.add_item(run, fan, value)
-
-
-def _hashable(value: Value) -> Hashable:
-    """Give a key that is equal for equal values, so that a long list need not be searched for each of its entries."""
-    if isinstance(value, dict):
-        return frozenset((name, _hashable(part)) for name, part in value.items())
-    return tuple(map(_hashable, value)) if isinstance(value, list) else cast(Hashable, value)
-
-
 def _follow_team(run: Run) -> None:
     try:
         teams.follow_latest_answers(run)
     except ExpressionError as error:
         if run.case.team:
             raise Refusal(error.message) from None
-
-
-def _follow_role(run: Run, token: Token, former: list[str | None]) -> None:
-    """Take a task from a role that was corrected away. One that staff gave to other people stays with them."""
-    if token.recipients or token.for_applicant:
-        return
-    for assign, old, new in zip(people.assigns_of(run, token), former, people.roles_named_for(run, token), strict=True):
-        if token.role == old != new:
-            people.record_reassignment(run, token, (), new)
-            people.assign_task(run, token, assign)
-            return
-
-
-def _addresses(run: Run, token: Token) -> list[people.Addresses]:
-    return [people.addresses_of(run, token, assign) for assign in people.assigns_of(run, token) if assign.emails]
-
-
-def _follow_addresses(run: Run, token: Token, former: list[people.Addresses]) -> None:
-    """Take a task from an address that was corrected away. One that staff gave to someone else stays with them."""
-    for assign, before in zip((each for each in people.assigns_of(run, token) if each.emails), former, strict=True):
-        after = people.addresses_of(run, token, assign)
-        if after == before or token.role or token.for_applicant:
-            continue
-        is_the_steps = assign is people.assigns_of(run, token)[0]
-        if token.recipients == before.usable and (is_the_steps or token.recipients):
-            people.record_reassignment(run, token, after.usable)
-            people.assign_task(run, token, assign)
-            return
-        if wrong := set(token.recipients) & set(before.usable) - set(after.usable):
-            added = (address for address in after.usable if address not in before.usable)
-            holders = tuple(dict.fromkeys((*(each for each in token.recipients if each not in wrong), *added)))
-            people.record_reassignment(run, token, holders or after.usable)
-            if holders:
-                people.hand_over(run, token, holders, None, for_applicant=False)
-            else:
-                people.assign_task(run, token, assign)
-            return
-
-
-def _moments(run: Run, token: Token) -> dict[int | None, datetime | ExpressionError]:
-    """Work out each wait or timeout that reads a date, by its place among the timeouts; None is the step's own."""
-    if token.phase is not Phase.WORK or not token.parked_at or token.state is TokenState.ERROR:
-        return {}
-    step = run.step(token)
-    whens: list[tuple[int | None, When]] = [(None, each) for each in vars(step.work).values() if isinstance(each, When)]
-    whens += [
-        (index, timeout.when) for index, timeout in enumerate(step.timeouts) if timers.is_subject_to(token, timeout)
-    ]
-    moments: dict[int | None, datetime | ExpressionError] = {}
-    for index, when in whens:
-        try:
-            if when.at:
-                moments[index] = timers.moment_of(run, token, when, token.parked_at)
-        except ExpressionError as error:
-            moments[index] = error
-    return moments
-
-
-def _follow_dates(run: Run, token: Token, before: dict[int | None, datetime | ExpressionError]) -> None:
-    """Move what reads a corrected date. A timeout that has fired is armed again only for a date still to come."""
-    for index, moment in _moments(run, token).items():
-        former, held = before[index], run[token.number].timers
-        if moment == former or (isinstance(moment, ExpressionError) and isinstance(former, ExpressionError)):
-            continue
-        if isinstance(moment, ExpressionError):
-            raise Refusal(moment.message)
-        others = tuple(timer for timer in held if timer.timeout != index)
-        if others != held or moment > run.now or isinstance(former, ExpressionError):
-            for incident in run.incidents_of(token.number) if isinstance(former, ExpressionError) else ():
-                if incident.kind is IncidentKind.TIMEOUT and incident.timeout == index:
-                    run.close_incident(incident)
-            timers.set_due(run, run.update(token, timers=(*others, Timer(moment, index))))
-            run.record("deadline.extended", token, to=moment.isoformat())
 
 
 @dataclass(frozen=True)
@@ -277,7 +139,7 @@ def routes_behind(run: Run, tokens: Iterable[Token]) -> dict[int, Route]:
             visit = run[number].but(step=name, sees={step: fixed.get(step, each) for step, each in sees.items()})
             day = run.calendar.today(visit.ended_at or run.now)
             with suppress(ExpressionError):
-                scope = scope_of(run.workflow, run.case, visit, lambda each: run.answers([each])[0], day)
+                scope = scope_of(run.workflow, run.case, visit, run.answer, day)
                 routes[number] = Route(visit, movement.flows_taken(step, scope))
     return routes
 
@@ -301,32 +163,3 @@ def _open_missed_branches(run: Run, before: dict[int, Route]) -> None:
             if is_awaited and flow.to not in passed:
                 lineage = {name: each for name, each in siblings[0].lineage.items() if each <= number}
                 run.ready.append(movement.visit(run, flow.to, replace(visit, lineage=lineage)).number)
-
-
-@dataclass(frozen=True)
-class AddressSource:
-    """The field of a form in which one of a task's addresses was typed."""
-
-    step: str
-    field: str
-    answer: int
-    address: str | None  # None for what is not an address, or was left blank
-
-
-def address_sources(run: Run, token: Token) -> list[AddressSource]:
-    """Find the answers from which a task has its addresses."""
-    step = run.step(token)
-    if not step.task or token.role:
-        return []
-    read = paths_read(run.workflow.applicant if token.for_applicant else (step.task.assign, step.for_each))
-    sources = []
-    for name, field in sorted({path[:2] for path in read if len(path) > 1 and path[0] in token.sees}):
-        [answer] = run.answers([token.sees[name]])
-        form = run.workflow.steps[name].fields if name in run.workflow.steps else {}
-        if field in form and isinstance(answer.values, dict):
-            value = answer.values.get(field)
-            held = [each for each in token.recipients if people.with_address(value, each, "") != value]
-            sources += [AddressSource(name, field, answer.number, address) for address in held]
-            if not token.recipients and len(read) == 1 and not token.fan and not isinstance(value, list | dict):
-                sources.append(AddressSource(name, field, answer.number, None))
-    return sources

@@ -69,14 +69,13 @@ def _was_decided(run: Run, token: Token, step: Step) -> bool:
         for decision in (each for each in run.workflow.steps.values() if _decides(each) and each.name in branch.sees):
             with suppress(ExpressionError):
                 flows = movement.flows_taken(decision, run.scope(branch))
-                is_answered = decision.for_each or _outcome(run, branch, decision) in decision.work.options_of(
-                    "outcome"
-                )
+                outcomes = decision.work.options_of("outcome")
+                is_answered = decision.for_each or _outcome(run, branch, decision) in outcomes
                 if is_answered and any(step.name in _without_decision(run.workflow, flow.to) for flow in flows):
                     return True
     return False
 
 
 def _outcome(run: Run, token: Token, step: Step) -> object:
-    values = run.answers([token.sees[step.name]])[0].values
+    values = run.answer(token.sees[step.name]).values
     return values.get("outcome") if isinstance(values, dict) else None

@@ -119,6 +119,11 @@ def latest(maps: Iterable[Mapping[str, int]]) -> dict[str, int]:
     return merged
 
 
+def merged(tokens: list[Token]) -> Token:
+    """Give a copy of the first token, with the latest visits and answers of them all."""
+    return tokens[0].but(lineage=latest(each.lineage for each in tokens), sees=latest(each.sees for each in tokens))
+
+
 def report_stall(run: Run) -> None:
     """Report a stall: every live token waits at a join, none has a deadline, and no join can fire."""
     branches = run.branches()

@@ -93,7 +93,7 @@ class Migrate(Command):
         claimed = places.all_claims(run)
         run.events.append(Event("case.migrated", {"version": self.version, "renames": dict(self.renames)}))
         for step, number in _answers_in_use(run):
-            [answer] = run.answers([number])
+            answer = run.answer(number)
             if (values := renames.in_answer(answer.values, (step,))) != answer.values:
                 replace_answer(run, run[answer.token], values, "answer.migrated")
         for number in onward:
@@ -147,18 +147,18 @@ class Migrate(Command):
         renames, graph = Renames(self.renames), self.target.graph
         known = {renames.of(path) for path in paths_of(run.workflow)}
         known |= {renames.of(path) for step, values in _values_in_use(run) for path in paths_answered(values, (step,))}
-        places = {
+        phases = {
             self._onward(run.workflow, token) or self._new_step(token).name: token.phase for token in run.branches()
         }
-        ahead = {name for name, phase in places.items() if phase is not Phase.LEAVE}
-        for name in places:
+        ahead = {name for name, phase in phases.items() if phase is not Phase.LEAVE}
+        for name in phases:
             ahead |= graph.ahead_of(name)
         missing: dict[Path, Step] = {}
         for step in self.target.steps.values():
             for path in sorted(paths_read_by(step)):
                 parts = (path[:length] for length in range(1, len(path) + 1))
                 is_new = any(part in paths_of(self.target) and part not in known for part in parts)
-                if is_new and path[0] not in ahead and step.name in graph.reachable_avoiding(places, {path[0]}):
+                if is_new and path[0] not in ahead and step.name in graph.reachable_avoiding(phases, {path[0]}):
                     missing.setdefault(path, step)
         return missing
 
@@ -172,15 +172,15 @@ class Migrate(Command):
         return to
 
     def _new_step(self, token: Token) -> Step:
-        [name] = Renames(self.renames).of((token.step,))
+        name = Renames(self.renames).of_step(token.step)
         if name not in self.target.steps:
-            homeless = Message("The new version has no step “%(step)s”. Say which step takes its place.", step=name)
-            raise Refusal(homeless)
+            missing = Message("The new version has no step “%(step)s”. Say which step takes its place.", step=name)
+            raise Refusal(missing)
         return self.target.steps[name]
 
     def _renamed(self, numbers: Mapping[str, int]) -> dict[str, int]:
         oldest_first = sorted(numbers.items(), key=lambda entry: entry[1])
-        return {Renames(self.renames).of((step,))[0]: number for step, number in oldest_first}
+        return {Renames(self.renames).of_step(step): number for step, number in oldest_first}
 
 
 @lru_cache(maxsize=32)
@@ -213,14 +213,14 @@ def lost_paths(paths: Iterable[Path], target: Workflow, renames: Mapping[str, st
 def _answers_in_use(run: Run) -> list[tuple[str, int]]:
     """List by step the answers that live branches read, with those of the items of each for_each."""
     seen = {(step, number) for token in run.branches() for step, number in token.sees.items()}
-    authors = {(step, run.answers([number])[0].token) for step, number in seen}
+    authors = {(step, run.answer(number).token) for step, number in seen}
     authors |= {(token.step, token.number) for token in run.branches()}
     items = ((step, item) for step, number in authors if run[number].is_fan for item in run.items(run[number]))
     return sorted(seen | {(step, item.answer) for step, item in items if item.answer}, key=lambda entry: entry[1])
 
 
 def _values_in_use(run: Run) -> Iterator[tuple[str, Value]]:
-    return ((step, run.answers([number])[0].values) for step, number in _answers_in_use(run))
+    return ((step, run.answer(number).values) for step, number in _answers_in_use(run))
 
 
 def _check_fit(token: Token, before: Step, after: Step) -> None:
@@ -236,7 +236,7 @@ def _check_fit(token: Token, before: Step, after: Step) -> None:
 
 
 def _rearm(run: Run, token: Token, before: Step) -> None:
-    """The new version's timeouts, counted from the first parking. One that has already fired does not fire again."""
+    """Set the new version's timeouts, counted from the first parking. One that has fired does not fire again."""
     pending = {timer.timeout: timer for timer in token.timers}
     run.update(token, timers=tuple(timer for timer in token.timers if timer.timeout is None), due=None)
     for index, timeout in enumerate(run.step(token).timeouts):

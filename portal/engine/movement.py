@@ -20,7 +20,7 @@ from portal.workflow.reads import paths_read
 def settle(run: Run) -> None:
     moves = 0
     for token in _in_turn(run):
-        # A fan counts for more than one step, so that a loop over wide lists is stopped early too.
+        # Twenty items of a for_each count as one step, so that a loop over wide lists is stopped early too.
         moves += (token.phase is Phase.ENTER) * (1 if token.fan else 20)
         if token.phase is Phase.ENTER and moves > 20 * limits.STEPS_WITHOUT_WAITING:
             _stop_runaway(run, token)

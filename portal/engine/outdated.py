@@ -69,7 +69,7 @@ def answers_that_stand(run: Run, tokens: Sequence[Token], outdated: Sequence[Tok
     numbers = {visit.number for visit in outdated}
     seen = joins.latest(token.sees for token in tokens)
     decisions = (name for name in seen if name in run.workflow.steps and run.workflow.steps[name].task)
-    void = {name for name in decisions if run.answers([seen[name]])[0].token in numbers}
+    void = {name for name in decisions if run.answer(seen[name]).token in numbers}
     return _payments(run) | {name: number for name, number in seen.items() if name not in void}
 
 

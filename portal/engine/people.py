@@ -29,7 +29,7 @@ class Addresses(NamedTuple):
     wrong: Message | None  # what is wrong with the others
 
 
-def _sort_out(written: list[Value]) -> Addresses:
+def _separate(written: list[Value]) -> Addresses:
     """Separate the usable addresses from the others. A blank optional answer is not wrong."""
     given = [value for value in written if value not in (None, "")]
     usable = tuple(dict.fromkeys(filter(None, map(usable_address, given))))
@@ -42,7 +42,7 @@ def _sort_out(written: list[Value]) -> Addresses:
 
 def addresses_of(run: Run, token: Token, assign: Assign) -> Addresses:
     try:
-        return _sort_out(_written_addresses(run, token, assign))
+        return _separate(_written_addresses(run, token, assign))
     except ExpressionError as error:
         return Addresses((), error.message)
 
@@ -108,7 +108,7 @@ def with_address(value: Value, former: str, address: str) -> Value:
 def audience(run: Run, token: Token, assigns: Iterable[Assign]) -> Audience:
     """Work out who gets a message. Raises ExpressionError if it could not reach everyone that it names."""
     assigns = list(assigns)
-    addresses, wrong = _sort_out([value for assign in assigns for value in _written_addresses(run, token, assign)])
+    addresses, wrong = _separate([value for assign in assigns for value in _written_addresses(run, token, assign)])
     roles = tuple(_role_with_members(run, token, assign.role) for assign in assigns if assign.role)
     if wrong or not (addresses or roles):
         raise ExpressionError(wrong or Message("There is nobody to send this message to."))
@@ -135,7 +135,7 @@ def record_reassignment(run: Run, token: Token, addresses: tuple[str, ...], role
     run.record("task.reassigned", token, {"from": list(token.recipients), "to": list(addresses)}, role=role)
 
 
-def credit(run: Run, token: Token, by: str | None) -> Token:
+def name_reviewer(run: Run, token: Token, by: str | None) -> Token:
     """Make an item that names its reviewer name whoever answers it, if it was handed on."""
     by = token.recipients[0] if len(token.recipients) == 1 else usable_address(by)
     if not (token.fan and by and token.generation > 1 and (task := run.step(token).task) and task.assign.emails):

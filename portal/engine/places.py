@@ -150,7 +150,7 @@ def take(run: Run, token: Token) -> None:
     claims = claims_of(run.workflow, token.step, _given(run, token))
     if token.fixes:
         # No flow is taken after a send-back, so no step would wait for a new place.
-        [replaced] = run.answers([token.sees[token.step]])
+        replaced = run.answer(token.sees[token.step])
         follow_correction(run, claims_of(run.workflow, token.step, replaced.values), claims)
     else:
         run.transaction_effects.append(TakePlaces(claims))
@@ -161,7 +161,7 @@ def _given(run: Run, token: Token) -> Value:
     """Give a token's answers. For an item, give those of all the items, and last round's for those still open."""
     token = run[token.number]
     if not token.fan:
-        return run.answers([token.answer])[0].values if token.answer else None
+        return run.answer(token.answer).values if token.answer else None
     items = [item for item in run.items(run[token.fan]) if item.state is not TokenState.WITHDRAWN]
     answered = run.answers([item.answer for item in items if item.answer])
     still_open = [earlier_answers(item, run.scope(item)) for item in items if not item.answer]
@@ -193,7 +193,7 @@ def all_claims(run: Run) -> Claims:
     """Find what the case's latest answers claim."""
     claims: dict[str, tuple[Claim, ...]] = {}
     for step, number in run.latest_answers().items() if run.workflow.place_fields else ():
-        claims |= claims_of(run.workflow, step, run.answers([number])[0].values)
+        claims |= claims_of(run.workflow, step, run.answer(number).values)
     return claims
 
 

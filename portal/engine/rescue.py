@@ -6,6 +6,7 @@ from typing import Literal
 
 from portal.addresses import usable_address
 from portal.engine import correction, for_each, joins, movement, people, teams, timers
+from portal.engine.address_sources import address_sources
 from portal.engine.changes import Invite, RunAction
 from portal.engine.commands import ClaimDeadline, Command, open_task
 from portal.engine.run import Run
@@ -279,9 +280,9 @@ class Readdress(Reassign):
         wanted = self.checked_addresses()
         added = [address for address in wanted if address not in token.recipients]
         removed: list[str | None] = [address for address in token.recipients if address not in wanted]
-        wrong = [each for each in correction.address_sources(run, token) if [each.address] == (removed or [None])]
+        wrong = [each for each in address_sources(run, token) if [each.address] == (removed or [None])]
         for number in dict.fromkeys(source.answer for source in wrong) if len(added) == 1 else ():
-            values = dict(run.answers([number])[0].values)
+            values = dict(run.answer(number).values)
             for source in (each for each in wrong if each.answer == number):
                 typed = values.get(source.field)
                 values[source.field] = (

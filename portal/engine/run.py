@@ -140,15 +140,15 @@ class Run:
         stored = self._snapshot.answers([number for number in numbers if number not in self._written])
         return [self._written.get(number) or stored[number] for number in numbers]
 
-    def scope(self, token: Token) -> Scope:
-        def answer(number: int) -> Answer:
-            return self.answers([number])[0]
+    def answer(self, number: int) -> Answer:
+        return self._written.get(number) or self._snapshot.answers([number])[number]
 
+    def scope(self, token: Token) -> Scope:
         return scope_of(
             self.workflow,
             self.case,
             self[token.number],
-            answer,
+            self.answer,
             self.calendar.today(self.now),
             self._meter,
             tables=self._snapshot.tables,
@@ -211,7 +211,7 @@ class Run:
         reached = {token.step for number, token in self._tokens.items() if token != self._stored.get(number)}
         for name, readers in self.workflow.listed_tables.items():
             table = self.workflow.tables[name]
-            if readers & reached and kept_rows(self.case, table, lambda number: self.answers([number])[0]) is None:
+            if readers & reached and kept_rows(self.case, table, self.answer) is None:
                 if (rows := current_rows(self._snapshot.tables, table, self.case.language)) is None:
                     continue
                 number = self.store("", 0, {"rows": rows})

@@ -60,7 +60,7 @@ def case_facts(workflow: Workflow, case: Case, today: date) -> Answers:
 
 
 def earlier_answers(token: Token, scope: Scope) -> Answers:
-    """What this branch gave on its last visit to the step; for an item, what was given for the same item."""
+    """Give what this branch answered on its last visit to the step; for an item, what the same item answered."""
     earlier = scope.answers(token.step) if token.step in token.sees else None
     if isinstance(earlier, list):
         earlier = next((entry for entry in earlier if entry.get("item") == token.item), None)

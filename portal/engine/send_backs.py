@@ -7,7 +7,7 @@ A send-back is stored as an answer of no step, so that it is signed into the tra
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from portal.engine import correction, outdated, people, teams, timers
+from portal.engine import correction, dependents, outdated, people, teams, timers
 from portal.engine.changes import Event, Invite
 from portal.engine.commands import Command, open_task
 from portal.engine.run import Run
@@ -136,7 +136,7 @@ def _ask(run: Run, reviewer: Token, step: str, number: int) -> None:
             run.effects.append(Invite(run.update(other, fixes=(*other.fixes, number)).number))
             return
     inherited = {"lineage": reviewer.lineage, "sees": reviewer.sees, "late_for": reviewer.late_for}
-    token = run.create(step, Phase.WORK, previous=run.answers([seen])[0].token, fixes=(number,), **inherited)
+    token = run.create(step, Phase.WORK, previous=run.answer(seen).token, fixes=(number,), **inherited)
     run.record("task.opened", token)
     task = run.step(reviewer).task
     until = run.calendar.after(run.now, task.fix_within) if task and task.fix_within else None
@@ -220,7 +220,7 @@ def _start_from_form(run: Run, fix: Token, stale: list[Token]) -> None:
 def _replace(run: Run, fix: Token, readers: list[Token]) -> bool:
     """Have every branch read the new answer in place of the old. Return whether the way behind still holds."""
     before = _routes(run, readers)
-    with correction.following(run):
+    with dependents.following(run):
         for token in readers:
             run.update(token, sees={**token.sees, fix.step: fix.answer}, totals=None)
         try:

@@ -102,9 +102,7 @@ def has_nobody_to_ask(run: Run, token: Token, step: str) -> bool:
 
 def go_back_to(run: Run, step: str, branches: list[Token]) -> None:
     """Withdraw these branches, and go on as one from an earlier step, as a flow that leads back to it would."""
-    source = branches[0].but(
-        lineage=joins.latest(each.lineage for each in branches), sees=joins.latest(each.sees for each in branches)
-    )
+    source = joins.merged(branches)
     for token in branches:
         run.withdraw(token)
     # No other branch will come, so a join on that step has nothing to wait for.
@@ -141,7 +139,7 @@ def _readers(run: Run, signing: Signing) -> Iterator[Token]:
 
 
 def _quotes_other_answers(run: Run, signing: Signing, token: Token) -> bool:
-    maker = run[run.answers([token.sees[signing.document]])[0].token]
+    maker = run[run.answer(token.sees[signing.document]).token]
     # A migration renames steps on live tokens only.
     renamed = {number: name for name, number in token.lineage.items()}
     read = {renamed.get(maker.lineage.get(step, 0), step): answer for step, answer in maker.sees.items()}

@@ -24,7 +24,7 @@ def steps_read_by_team(run: Run) -> set[str]:
 def follow_answers(run: Run, token: Token) -> None:
     """Give the case the team that this token's answers name. Raises ExpressionError if all are in and name none."""
     assert run.workflow.team
-    scope = scope_of(run.workflow, run.case, token, lambda each: run.answers([each])[0], run.calendar.today(run.now))
+    scope = scope_of(run.workflow, run.case, token, run.answer, run.calendar.today(run.now))
     try:
         team = run.workflow.team.name_in(scope)
     except ExpressionError:

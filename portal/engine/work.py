@@ -14,7 +14,7 @@ def evaluate_all(run: Run, token: Token, expressions: dict[str, Expression]) -> 
 
 
 def await_result(run: Run, token: Token, state: TokenState = TokenState.ACTIVE) -> None:
-    """Parks a token in a new generation, so that the result of an earlier try is refused."""
+    """Park a token in a new generation, so that the result of an earlier try is refused."""
     timers.park(run, run.update(token, generation=token.generation + 1), state)
 
 

@@ -24,7 +24,7 @@ def _paid_before(run: Run, token: Token) -> Amount | None:
     """Find what was paid at a visit that a send-back has undone. A loop's earlier visit is another payment."""
     if token.previous or token.step not in token.sees:
         return None
-    [earlier] = run.answers([token.sees[token.step]])
+    earlier = run.answer(token.sees[token.step])
     paid = amount_in(earlier) if earlier.values.get("outcome") == PAID else None
     return paid if paid and paid.units else None
 
@@ -91,7 +91,7 @@ class Payment(Work):
         run.effects.append(RequestPayment(token.number, is_reminder=True))
 
     def with_result(self, run: Run, token: Token, result: Answers) -> Answers:
-        return {**result, **run.answers([token.answer or 0])[0].values}
+        return {**result, **run.answer(token.answer or 0).values}
 
     def withdraw(self, run: Run, token: Token) -> None:
         run.transaction_effects.append(StopPayment(token.number))

@@ -37,7 +37,7 @@ class Signal(Work):
             timers.park(run, token)
             return
         kept = dict(run.case.signals)
-        [data] = run.answers([kept.pop(self.signal)])
+        data = run.answer(kept.pop(self.signal))
         run.case = replace(run.case, signals=kept)
         finish(run, token, data.values, "step.finished")
 

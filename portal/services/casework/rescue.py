@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from portal.addresses import usable_address
 from portal.engine import rescue as commands
+from portal.engine.address_sources import address_sources
 from portal.engine.changes import Event
 from portal.engine.clock_commands import CorrectReceived, MoveClock
 from portal.engine.commands import Command, Record
-from portal.engine.correction import address_sources
 from portal.engine.state import Phase, Token, TokenState
 from portal.engine.teams import TEAM_EVENT
 from portal.errors import Stale, WrongEntry
