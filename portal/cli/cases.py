@@ -17,9 +17,10 @@ from portal.services.casework.confirming import Plan, make
 from portal.services.casework.consequences import Consequences, consequences_of
 from portal.services.casework.migration import cases_behind, plan_migration
 from portal.services.casework.passing import plan_passing
+from portal.services.casework.unloadable import cancel_unloadable, require_no_money
 from portal.services.records.case_objects import case_summary, read_case_object
 from portal.services.sites import site_by_id
-from portal.services.workflows import published
+from portal.services.workflows import Unloadable, published
 from portal.store.records import StoredCase
 from portal.workflow.values import printable, storable
 
@@ -105,9 +106,26 @@ def _outline(case: dict[str, Any]) -> str:
 @command.command()
 @_about_one_case
 @click.option("--share-reason", is_flag=True, help="Give the reason to the applicant and to those who lose a task.")
-def cancel(**options: Any) -> None:
+@click.option("--force", is_flag=True, help="Cancel it even if its version does not load, without its on_cancel steps.")
+def cancel(force: bool, **options: Any) -> None:
     """Cancel a case, and its child cases."""
-    _perform(lambda case: Cancel(), **options)
+    try:
+        _perform(lambda case: Cancel(), **options)
+    except Unloadable as error:
+        if not force:
+            advice = Message("%(cause)s To cancel the case without its “on_cancel” steps, add “--force”.")
+            raise Refusal(advice.with_values(cause=error.message)) from None
+        _force_cancellation(**options)
+
+
+def _force_cancellation(reference: str, reason: str | None, dry_run: bool, tenant: str, share_reason: bool) -> None:
+    with site_named(tenant) as site:
+        case = cases.find_case(site, reference)
+        if dry_run:
+            require_no_money(case)
+        else:
+            case = cancel_unloadable(case, _actor(reason, share_reason))
+        click.echo(f"{case.reference}\t{case.state}")
 
 
 @command.command()

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from portal import current
 from portal.analysis.check import require_publishable
+from portal.engine.state import CaseState
 from portal.errors import NotFound, Unavailable
 from portal.i18n import Message
 from portal.loader import load_workflow
@@ -124,6 +125,11 @@ def workflow_of(case: StoredCase) -> Workflow:
 def outline_of(case: StoredCase) -> Workflow:
     """Give the case's workflow, or what is known of it if it does not load."""
     return version_by_id(case.version_id).outline
+
+
+def workflow_for_mail(case: StoredCase) -> Workflow:
+    """Give the workflow that words a case's mail. Raises Unloadable, but a cancellation is told without waiting."""
+    return outline_of(case) if case.state == CaseState.CANCELLED else workflow_of(case)
 
 
 def unloadable_versions(site: Site) -> list[Version]:

@@ -4,6 +4,10 @@ import pytest
 
 from portal import current, plugins
 from portal.services import workflows
+from portal.services.actors import COMMAND_LINE
+from portal.services.payments import counter
+from portal.store import places
+from portal.store.payments import Method
 from tests.guarantees.scenes import jobs
 from tests.support.api import Api
 from tests.support.driver import tokens
@@ -120,3 +124,52 @@ def test_a_crash_of_the_loader_stays_as_small(portal, parked, monkeypatch):
     lose_plugin(portal)
     assert "Plain" in portal.open("/").text
     assert "ZeroDivisionError" in portal.open("/admin", portal.signed_in()).text
+
+
+SPACE = """
+    start: ask
+    applicant: ask.email
+    clock: {after: 10d}
+    tables: {spaces: {columns: {size: integer}}}
+    steps:
+      ask:
+        form:
+          - {name: email, type: email}
+          - {name: car, type: plate}
+          - {name: space, type: lookup, table: spaces, places: size}
+        next: [check, badge, pay]
+      check: {assign: {email: bo@example.org}, outcomes: [ok]}
+      badge: {workflow: badge}
+      pay: {payment: town, amount: 5}
+"""
+
+
+def test_a_case_of_it_can_be_cancelled_by_force_unless_it_holds_money(portal, tmp_path):
+    (tmp_path / "spaces.csv").write_text("key,label,size\na,Yard,2\n")
+    portal.run("tables", "import", "spaces", str(tmp_path / "spaces.csv"))
+    load_plugin()
+    portal.publish("start: make\nsteps:\n  make: {signal: made}", "badge")
+    portal.publish(SPACE)
+    for name in ("ada", "cy"):
+        portal.start(email=f"{name}@example.org", car="AB-123", space="a")
+    portal.deliver()
+    unpaid, paid = (portal.stored(case["reference"]) for case in portal.cases("test"))
+    [bill] = [token["number"] for token in portal.cases("test")[1]["tokens"] if token["step"] == "pay"]
+    with portal.context():
+        counter.record_payment(paid, bill, Method.CASH, COMMAND_LINE)
+    portal.deliver()
+    lose_plugin(portal)
+
+    assert "add “--force”" in portal.run("cases", "cancel", unpaid.reference, exit=1).stderr
+    assert "has payments" in portal.run("cases", "cancel", paid.reference, "--force", exit=1).stderr
+    assert "running" in portal.run("cases", "cancel", unpaid.reference, "--force", "--dry-run").stdout
+    assert "cancelled" in portal.run("cases", "cancel", unpaid.reference, "--force").stdout
+    portal.deliver()
+    assert [case["state"] for case in portal.cases("badge")] == ["cancelled", "running"]
+    mailbox = portal.open("/admin/mailbox", portal.signed_in()).text
+    assert f"Request cancelled: Test ({unpaid.reference})" in mailbox and "No answer needed" in mailbox
+    assert portal.stored(unpaid.reference).clock_due is None
+    assert [job.kind for job in jobs(portal) if not job.result] == []
+    with portal.context():
+        assert not places.places_shown(unpaid.id) and places.places_shown(paid.id)
+    portal.run("audit", "verify")

@@ -31,7 +31,8 @@ def awaiting(work: Job) -> tuple[StoredCase, Token] | None:
     token = cases.token_of(case.id, work.token or 0) if case else None
     if not case or not token:
         return None
-    workflow_of(case)  # so that nothing is done whose result the case could not take
+    if token.state is not TokenState.WITHDRAWN:
+        workflow_of(case)  # so that nothing is done whose result the case could not take
     is_working = token.phase is Phase.WORK and token.state in (TokenState.ACTIVE, TokenState.PARKED)
     if work.payload.get("timeout") is None:
         is_wanted = is_working and token.generation == work.payload["generation"]

@@ -81,8 +81,9 @@ def _cancel_children(work: Job, up_to: int) -> None:
 @job("report_to_parent")
 def report_to_parent(work: Job) -> Result:
     child = cases.case_by_id(work.case_id or 0)
-    if child and child.parent_id and child.parent_token:
+    token = cases.token_of(child.parent_id, child.parent_token or 0) if child and child.parent_id else None
+    if child and child.parent_id and token and token.is_live:
         answers = {"outcome": child.state} | ({"ending": child.ending} if child.ending else {})
         with suppress(Stale, NotFound):
-            perform(child.parent_id, Finish(child.parent_token, answers, child.parent_generation))
+            perform(child.parent_id, Finish(token.number, answers, child.parent_generation))
     return Result.DONE

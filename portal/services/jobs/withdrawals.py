@@ -11,7 +11,7 @@ from portal.services.mail.case_letters import CaseStopped, TaskLetter, TasksWith
 from portal.services.mail.letter import letter_of
 from portal.services.outbox import job, queue_once
 from portal.services.withdrawals import Cause, Withdrawal, withdrawal_at
-from portal.services.workflows import workflow_of
+from portal.services.workflows import workflow_for_mail
 from portal.store import cases, outbox, staff
 from portal.store.history import History, history
 from portal.store.outbox import Job, Result
@@ -24,7 +24,7 @@ def announce_withdrawal(work: Job) -> Result:
     if not (case := cases.case_by_id(work.case_id or 0)):
         return Result.DROPPED
     past = history(case)
-    withdrawal, mails = withdrawal_at(workflow_of(case), past, work.payload["at"]), []
+    withdrawal, mails = withdrawal_at(workflow_for_mail(case), past, work.payload["at"]), []
     if case.applicant and withdrawal.cause in (Cause.CANCELLED, Cause.FAILED) and not _parent_tells(case):
         stopped = CaseStopped(generation=case.status_generation)
         mails.append(stopped.job(case.tenant_id, case.applicant, case.language, case.id))
@@ -40,7 +40,7 @@ def announce_loss(work: Job) -> Result:
     if not (case := cases.case_by_id(work.case_id or 0)):
         return Result.DROPPED
     past, number = history(case), work.token or 0
-    move, step = withdrawal_at(workflow_of(case), past, work.payload["at"]), past.tokens[number].step
+    move, step = withdrawal_at(workflow_for_mail(case), past, work.payload["at"]), past.tokens[number].step
     already_know = {move.actor, case.applicant if move.cause.is_told_to_applicant else None}
     for token in (
         each for each in past.tokens.values() if each.is_task and each.step == step and each.number >= number

@@ -24,7 +24,7 @@ from portal.services.mail.wording import Wording
 from portal.services.operations.branding import branding_of
 from portal.services.outbox import GivingUp
 from portal.services.sites import Site, site_by_id
-from portal.services.workflows import version_by_id, workflow_of
+from portal.services.workflows import version_by_id, workflow_for_mail
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.store.outbox import Job, Result
@@ -68,7 +68,7 @@ class MailContext:
 
     @property
     def workflow(self) -> Workflow:
-        return workflow_of(self.case)
+        return workflow_for_mail(self.case)
 
     @property
     def case_url(self) -> str:
