@@ -144,6 +144,7 @@ def _takes_files(fields: tuple[Field, ...]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_live(step: str, fields: tuple[Field, ...]) -> bool:
+    """Say whether anything that is drawn depends on what is typed, so that the page must refresh itself."""
     return any(
         each.kind.reads_table
         or each.kind.reads_calendar
@@ -151,7 +152,7 @@ def _is_live(step: str, fields: tuple[Field, ...]) -> bool:
         or any(
             expression.names & {step, "row"}
             for expression in expressions_in(
-                (each.when, each.value, each.options_from, each.label, each.hint, each.settings)
+                (each.when, each.value, each.options, each.options_from, each.label, each.hint, each.settings)
             )
         )
         for each in fields

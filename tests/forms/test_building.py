@@ -204,3 +204,9 @@ def test_a_row_that_a_correction_removes_is_kept_for_the_reviewer_even_the_last_
     assert removed(shown(1), shown(1, 1)) == ["€1.00"]
     assert removed(shown(), shown(1, 2)) == ["€1.00", "€2.00"]
     assert removed(shown(1, 9), shown(1, 2)) == []
+
+
+@pytest.mark.parametrize(("label", "is_live"), [("For {{ ask.child }}", True), ("For a child", False)])
+def test_a_page_refreshes_itself_if_an_option_quotes_one_of_its_answers(label, is_live):
+    step = step_of(f'form: [{{name: child}}, {{name: who, type: choice, options: {{me: For me, child: "{label}"}}}}]')
+    assert build_form(step, SCOPE, "en").is_live == is_live
