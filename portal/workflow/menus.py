@@ -8,7 +8,6 @@ from portal.i18n import Message
 from portal.workflow.keys import Input, Syntax
 
 if TYPE_CHECKING:
-    from portal.fields.base import Field
     from portal.workflow.model import Step, Workflow
 
 T = TypeVar("T")
@@ -42,7 +41,7 @@ class Surroundings:
         return " › ".join(words)
 
 
-def _inner(field: "Field") -> "Iterator[Field]":
+def _inner(field: Any) -> Iterator[Any]:
     for each in field.fields or field.kind.parts(field):
         yield from [each] if each.kind.holds_answer else _inner(each)
 
