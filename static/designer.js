@@ -24,6 +24,7 @@
   const saveNow = () => (queue = queue.then(save));
 
   function say(text, isFailure = false) {
+    document.querySelector(".notice.saved")?.remove();
     if (isFailure) lastEdited?.closest("form > .field, details > .field")?.after(status);
     status.textContent = text;
     status.classList.toggle("is-failed", isFailure);

@@ -31,6 +31,7 @@ class Findings:
     errors: list[ShownFinding]
     warnings: list[ShownFinding]
     notes: list[Message]
+    failing_scenarios: int = 0
 
     def about(self, step: str) -> list[ShownFinding]:
         return [finding for finding in self.warnings if finding.step == step]
@@ -56,7 +57,8 @@ def findings_of(draft: Draft, language: str, patiently: bool) -> Findings | None
         for each in problems
     ]
     notes = [in_clerks_words(note, [glossary]) for note in report.notes]
-    return Findings([], [*of_files, *found, *_lists_not_written(workflow, glossary)], notes)
+    failing = sum(not each.passed for each in validation.scenario_results(draft.site.calendar))
+    return Findings([], [*of_files, *found, *_lists_not_written(workflow, glossary)], notes, failing)
 
 
 def _lists_not_written(workflow: model.Workflow, glossary: Glossary) -> Iterator[ShownFinding]:

@@ -93,8 +93,8 @@ def _role(role: RoleText, held: list[str]) -> OtherNeed:
     is_held = any(map(role.could_be, held))
     if not role.expressions:
         return OtherNeed(Message("Staff with the role “%(role)s”", role=role.written), is_held)
-    if (name := "".join(part if isinstance(part, str) else "…" for part in role.parts)).strip("… "):
-        return OtherNeed(Message("A role for each team, named “%(role)s”", role=name), is_held)
+    if role.pattern.strip("… "):
+        return OtherNeed(Message("A role for each team, named “%(role)s”", role=role.pattern), is_held)
     return OtherNeed(Message("A role for each team"), None)
 
 

@@ -7,14 +7,12 @@ from functools import partial
 from portal.delivery.mail import Mail
 from portal.engine.changes import Audience, Changes
 from portal.engine.memory import MemoryCase
+from portal.i18n import Message
 from portal.services.effects import Mailing, mailings_for
 from portal.services.mail.appointment_letters import AppointmentLetter
 from portal.services.mail.case_letters import CaseLetter, CaseStopped, Notice, TasksWithdrawn
 from portal.services.mail.wording import Wording
 from portal.services.withdrawals import Cause, cause_of, withdrawn_tasks
-from portal.workflow.captions import people_caption
-from portal.workflow.model import Assign
-from portal.workflow.roles import RoleText
 from portal.workflow.values import Answers, Value, files_in
 
 
@@ -54,7 +52,9 @@ def _worded(
             calendar=case.calendar,
             now=case.now,
         )
-        roles = [people_caption(case.workflow, Assign(role=RoleText.fixed(role)), language) for role in sent.to.roles]
+        roles = [
+            Message("everyone with the role “%(role)s”", role=role).in_language(language) for role in sent.to.roles
+        ]
         reader = tokens[sent.token or max(number for number, each in tokens.items() if not each.fan)]
         render = partial(wording.render, token=reader)
         mail = sent.letter.reworded(sent.letter.write(wording, ""), case.workflow.mails, render)

@@ -34,7 +34,6 @@ from portal.workflow.captions import duration_caption, people_caption
 from portal.workflow.evaluation import Scope
 from portal.workflow.nodes import Node
 from portal.workflow.problems import InvalidWorkflow
-from portal.workflow.roles import RoleText
 from portal.workflow.text import Text
 from portal.workflow.values import Answers, File, RowCopy, Value, plain
 
@@ -277,8 +276,9 @@ class Simulator:
             return ""
         if token.recipients and not token.for_applicant:
             return ", ".join(token.recipients)
-        role = RoleText.fixed(token.role) if token.role else None
-        return people_caption(self.workflow, model.Assign(role=role), self.language)
+        if token.role:
+            return Message("someone with the role “%(role)s”", role=token.role).in_language(self.language)
+        return people_caption(self.workflow, model.Assign(), self.language)
 
     def caption(self, move: Move) -> str:
         if words := _RESOLUTIONS.get(move.target) if move.verb == "resolve" else _CAPTIONS.get(move.verb):

@@ -5,7 +5,9 @@ from copy import copy
 from functools import lru_cache
 
 from portal.analysis.check import Report, check
+from portal.analysis.scenarios import ScenarioResult, run_scenarios
 from portal.designer.editing.document import YamlDocument
+from portal.durations import Calendar
 from portal.i18n import Message
 from portal.loader import load_workflow
 from portal.loader.files import attach_files
@@ -28,6 +30,7 @@ class Validation:
         self.file_problems: list[Problem] = []  # They stop publishing, and leave the draft's pages open.
         self._document: YamlDocument | None = None
         self._report: Report | None = None
+        self._results: dict[Calendar, list[ScenarioResult]] = {}
         try:
             workflow, self.file_problems = attach_files(load_workflow(source), files or {})
             Problems(unknown_mails(workflow)).raise_if_any()
@@ -55,6 +58,11 @@ class Validation:
         if not self._report and self.workflow and (patiently or len(self.workflow.steps) <= CHECKED_AT_ONCE):
             self._report = check(self.workflow)
         return self._report
+
+    def scenario_results(self, calendar: Calendar) -> list[ScenarioResult]:
+        if calendar not in self._results:
+            self._results[calendar] = run_scenarios(self.workflow, calendar) if self.workflow else []
+        return self._results[calendar]
 
 
 @lru_cache(maxsize=16)

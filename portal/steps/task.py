@@ -304,7 +304,7 @@ class Task(Work):
 
     def site_problems(self, roles: Collection[str]) -> Iterator[Message]:
         if self.assign.role and not any(map(self.assign.role.could_be, roles)):
-            yield Message("Nobody has the role “%(role)s”.", role=self.assign.role.written)
+            yield Message("Nobody has the role “%(role)s”.", role=self.assign.role.pattern)
 
     def needs(self) -> list[Expression | str]:
         if self.assign.role:

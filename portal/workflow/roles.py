@@ -30,6 +30,11 @@ class RoleText:
     def expressions(self) -> list[Expression]:
         return [part for part in self.parts if isinstance(part, Expression)]
 
+    @property
+    def pattern(self) -> str:
+        """Give the name as pages show it, with “…” for each part that a case fills in."""
+        return "".join(part if isinstance(part, str) else "…" for part in self.parts)
+
     def name_in(self, scope: Scope) -> str:
         """Work out the name, which is the same in every language. Raises ExpressionError."""
         name = "".join(part if isinstance(part, str) else self._fill_in(part, scope) for part in self.parts)

@@ -118,6 +118,8 @@ class Editor:
                 document = self.document()
                 address = (actions.get(verb) or abort(400))(document, argument)
                 self.save_if_sound(document, is_removal=verb == "remove")
+                if verb == "save":
+                    self.say_saved()
                 return redirect(address, 303)
             except drafts.Overlap:
                 raise
@@ -141,6 +143,11 @@ class Editor:
             # The page stays as it is under the person's hands, and goes on from their own text.
             abort(jsonify(base=drafts.digest_of(source), notice=notice))
         flash(notice, "merged")
+
+    def say_saved(self) -> None:
+        """Confirm a press of Save. When the script saves, it says so itself."""
+        if "_autosave" not in request.form:
+            flash(gettext("The draft is saved."), "success saved")
 
     def render(self, template: str, /, **context: Any) -> tuple[str, int]:
         page = render_template(

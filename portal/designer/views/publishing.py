@@ -4,7 +4,6 @@ from flask import abort, redirect, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
-from portal.analysis.scenarios import run_scenarios
 from portal.designer import publishing
 from portal.designer.difference import changed_lines, changes_between
 from portal.designer.editing.texts import every_text, missing_languages
@@ -37,7 +36,7 @@ def publish(key: str) -> ResponseReturnValue:
     editor.findings = findings_of(draft, current_language(), patiently=True)
     return editor.render(
         "publish",
-        results=run_scenarios(editor.workflow, draft.site.calendar),
+        results=draft.validation.scenario_results(draft.site.calendar),
         untranslated=sum(bool(missing_languages(text)) for _, text in every_text(editor.data)),
         running=sum(each.running for each in publishing.history(live)) if live else 0,
         **(_difference(live.version, editor.workflow) if live else {}),

@@ -30,6 +30,7 @@ def source(key: str) -> ResponseReturnValue:
             editor.refusal = refusal
         else:
             editor.save(text)
+            editor.say_saved()
             return redirect(editor.url("forms" if request.args.get("then") == "forms" else "source"), 303)
     return editor.render("source")
 

@@ -53,7 +53,7 @@ def invitation(link: str) -> ResponseReturnValue:
     # A page that was open when its invitation ended is still a start form too.
     if is_open or request.method == "POST":
         return _start(workflow.key, invited=invited if is_open or was_sent else None)
-    return render_template("forms/invitation_ended.html", workflow=workflow, was_sent=was_sent), 410
+    return render_template("forms/draft_gone.html", workflow=workflow, was_sent=was_sent, is_invitation=True), 410
 
 
 def _start(key: str, saved: Draft | None = None, invited: Invited | None = None) -> ResponseReturnValue:
