@@ -22,7 +22,7 @@ from portal.web.admin.demo import ADMIN
 # How many days ago, in which language, the parent, their quotient, each child's weeks, and what they do next.
 _FAMILIES: list[tuple[float, str, str, int | None, dict[str, list[str]], str]] = [
     (12.2, "fr", "Salomé Perrin", 540, {"Lou": ["forest", "circus"], "Noé": ["forest"]}, "online"),
-    (11.3, "en", "Callum Reid", None, {"Isla": ["forest"]}, "cancel"),
+    (11.3, "fr", "Callum Reid", None, {"Isla": ["forest"]}, "cancel"),
     (10.4, "fr", "Yanis Belkacem", 980, {"Lina": ["forest", "water"]}, "cheque"),
     (5.2, "fr", "Margaux Colin", 1500, {"Jules": ["circus"], "Rose": ["circus"]}, "cash"),
     (3.2, "fr", "Moussa Traoré", 720, {"Aya": ["forest"]}, "online"),

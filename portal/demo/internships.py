@@ -12,7 +12,7 @@ def internship_stories(site: Site) -> Iterator[tuple[float, Story]]:
     if not can_read_templates():  # The example is then not published.
         return
     yield 9.3, _internship(Applicant(site, "fr", name="Inès Rocher"), "Laboratoires Verdier", is_finished=True)
-    yield 4.4, _internship(Applicant(site, "en", name="Owen Pritchard"), "Northfield Water", is_finished=False)
+    yield 4.4, _internship(Applicant(site, "fr", name="Owen Pritchard"), "Eaux du Val", is_finished=False)
 
 
 def _internship(who: Applicant, company: str, is_finished: bool) -> Story:

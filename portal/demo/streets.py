@@ -76,6 +76,7 @@ def _repaired(who: Applicant) -> Story:
     thread.write_to_applicant(who.case, Contribution("Pouvez-vous envoyer une photo de plus près ?"), _TEAM, "ask", 0)
     yield 0.6
     reply = Contribution("La voici.", [_road(who.site, "de-pres.png", 25, radius=55)])
+    thread.mark_read(who.case, "unread_by_applicant", _case_file(who).case.event_count)
     thread.write_to_staff(who.case, reply, Actor("link", who.email), "reply", 0)
     yield 0.8
     thread.mark_read(who.case, "unread_by_staff", _case_file(who).case.event_count)

@@ -1,5 +1,7 @@
 """The demo's town, which is made up: its name, its staff, its forms and a change that awaits publishing."""
 
+from functools import partial
+
 from portal.assets import EXAMPLES
 from portal.designer import drafts
 from portal.i18n import Message
@@ -13,6 +15,8 @@ from portal.services.sites import Site
 from portal.services.tables.changing import create_from_samples
 from portal.services.workflow_files import missing_programs
 from portal.services.workflows import publish
+from portal.store.database import atomically
+from portal.store.staff import add_user
 from portal.web.admin.demo import ADMIN, PASSWORD
 from portal.workflow.templates import at_place
 
@@ -52,6 +56,7 @@ _CATEGORIES = {
     "{en: Streets and building, fr: Voirie et urbanisme}": ("street-report", "tacit-approval"),
     "{en: Work and studies, fr: Travail et études}": ("grant", "internship", "mission", "travel"),
 }
+_RETENTION = {"appointment": "30d", "street-report": "365d", "travel": "45d"}
 _LAST_QUESTION = "      - {name: plan, type: file"
 _NEW_QUESTION = "      - {name: height, type: decimal, required: false, label: {en: Height in m, fr: Hauteur en m}}\n"
 
@@ -64,8 +69,9 @@ def add_accounts(site: Site) -> None:
     """Add the staff. The administrator holds the roles of all but the other teams, so that their inbox is full."""
     shared = [role for role in _STAFF if role not in ("culture", "roads_east", "roads_south", "roads_west")]
     add_staff(site, ADMIN, [ADMIN_ROLE, *shared], PASSWORD, COMMAND_LINE, name="Alex Martin")
+    password_hash = account_of(site, ADMIN).password_hash  # shared, since making one takes a quarter of a second
     for role, name in _STAFF.items():
-        add_staff(site, f"{role}@example.org", [role], None, COMMAND_LINE, name=name)
+        atomically(partial(add_user, site.id, f"{role}@example.org", [role], name=name, password_hash=password_hash))
 
 
 def administrator(site: Site) -> Staff:
@@ -75,11 +81,10 @@ def administrator(site: Site) -> Staff:
 
 
 def publish_examples(site: Site) -> list[Message]:
-    """Publish each example under a category. Give what this machine lacks to show them whole."""
+    """Publish the examples. Give what this machine lacks to show them whole."""
     notes = []
-    categories = {key: f"\ncategory: {name}" for name, keys in _CATEGORIES.items() for key in keys}
     for file in sorted(EXAMPLES.glob("*.yaml")):
-        source = file.read_text(encoding="utf-8").replace("\nstart:", categories.get(file.stem, "") + "\nstart:", 1)
+        source = file.read_text(encoding="utf-8").replace("\nstart:", f"\n{_own_keys(file.stem)}start:", 1)
         workflow = load_workflow(source)
         workflow, problems = attach_files(workflow, read_files(workflow, EXAMPLES))
         notes += [at_place(workflow.key, each.message) for each in problems or missing_programs(workflow)]
@@ -89,6 +94,12 @@ def publish_examples(site: Site) -> list[Message]:
         create_sample_calendars(site, workflow, COMMAND_LINE)
         publish(site, workflow, COMMAND_LINE)
     return notes
+
+
+def _own_keys(key: str) -> str:
+    """Write the lines that the town adds to an example: its category, and how long its cases are kept."""
+    lines = [f"category: {name}\n" for name, keys in _CATEGORIES.items() if key in keys]
+    return "".join(lines) + (f"retention: {_RETENTION[key]}\n" if key in _RETENTION else "")
 
 
 def draft_a_change(site: Site) -> None:

@@ -85,7 +85,7 @@ class Number(Work):
         return {"value": Output(Message("Number"))}
 
     def caption(self, workflow: Workflow, language: str) -> Message:
-        return Message("Gives a number from %(name)s", name=self.counter)
+        return Message("Gives a number from “%(name)s”", name=self.counter)
 
     @property
     def counter_name(self) -> str:

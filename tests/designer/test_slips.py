@@ -1,5 +1,6 @@
 """What an author forgets or presses by mistake: the designer says so, and nothing is lost."""
 
+from portal.designer.editing.document import YamlDocument
 from tests.designer.test_routes import LONG, ROOT, designer, drafted
 
 __all__ = ["designer"]
@@ -14,6 +15,23 @@ def test_no_page_says_all_is_well_while_a_missing_table_stops_publishing(designe
     designer("/source").press("Save", source=drafted(designer).source + table)
     assert verdict(designer("/steps")) == "The site lacks something"
     assert "No flaw found" not in designer("/publish").text
+
+
+def test_saving_is_confirmed_and_no_page_says_all_is_well_while_a_scenario_fails(designer):
+    scenario = "scenarios:\n  - {name: Blank, moves: [{start: {}}, {expect: {state: completed}}]}\n"
+    page = designer("/source").press("Save", source=drafted(designer).source + scenario)
+    assert "The draft is saved." in page.text
+    assert verdict(page) == "1 scenario fails"
+    assert "No flaw found" not in designer("/publish").text
+    assert "The draft is saved." in designer("/settings").press("Save").text
+
+
+def test_a_role_that_a_case_fills_in_is_never_shown_as_its_template(designer):
+    document = YamlDocument(drafted(designer).source)
+    document.put(("steps", "boss", "assign"), {"role": "gardens_{{ request.days }}"})
+    designer("/source").press("Save", source=document.text)
+    assert "Nobody has the role “gardens_…”" in designer("/publish").text
+    assert "Role: gardens_[Days]" in designer("/steps").text
 
 
 def test_a_list_whose_options_were_never_typed_is_a_warning(designer):
