@@ -36,6 +36,8 @@ def write_calendar_file(entry: CalendarEntry, name: str) -> Attachment:
     event.add("status", "CANCELLED" if entry.is_cancelled else "CONFIRMED")
     calendar.add("prodid", "-//Portal//Appointments//EN")
     calendar.add("version", "2.0")
-    calendar.add("method", "CANCEL" if entry.is_cancelled else "PUBLISH")
+    calendar.add("method", method := "CANCEL" if entry.is_cancelled else "PUBLISH")
     calendar.add_component(event)
-    return Attachment(f"{name}.ics", "text/calendar", calendar.to_ical())
+    # Without these, a mail program reads the file as ASCII, and may not see that it changes an entry.
+    parameters = (("charset", "utf-8"), ("method", method))
+    return Attachment(f"{name}.ics", "text/calendar", calendar.to_ical(), parameters)

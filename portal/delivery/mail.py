@@ -26,6 +26,7 @@ class Attachment:
     name: str
     media_type: str
     content: bytes
+    parameters: tuple[tuple[str, str], ...] = ()  # of the media type, such as its charset
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,8 @@ def _text_part(subtype: str, text: str) -> bytes:
 
 def _attached_part(file: Attachment) -> bytes:
     part, (maintype, subtype) = MIMEPart(_SEVEN_BITS), file.media_type.split("/")
-    part.set_content(file.content, maintype, subtype, disposition="attachment", filename=one_line(file.name))
+    name, parameters = one_line(file.name), dict(file.parameters)
+    part.set_content(file.content, maintype, subtype, disposition="attachment", filename=name, params=parameters)
     return part.as_bytes()
 
 

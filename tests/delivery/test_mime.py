@@ -27,3 +27,12 @@ def test_a_mail_reads_back_as_it_was_written_in_lines_that_any_relay_takes(porta
         assert [(each.get_filename(), each.get_content()) for each in read.iter_attachments()] == [
             (file.name, file.content)
         ]
+
+
+def test_an_attached_text_keeps_its_accents(portal):
+    file = Attachment("a.ics", "text/calendar", "Hôtel de ville".encode(), (("charset", "utf-8"),))
+    envelope = Envelope("Town", "a@example.org", "b@example.org", "fr", "<1@a.org>", datetime(2027, 1, 1, tzinfo=UTC))
+    with portal.context():
+        sent = mime_message(Mail("Booked", (), attachments=(file,)), envelope)
+    [part] = message_from_bytes(sent.content, policy=policy.default).iter_attachments()
+    assert part.get_content() == "Hôtel de ville"
