@@ -5,6 +5,8 @@ from contextlib import suppress
 
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"
 _ADDRESS = re.compile(rf"{_ATOM}(\.{_ATOM})*@[^\W_][\w-]*(\.[\w-]+)*")
+# With a source route, mail can go to another domain than the one after the @.
+_REROUTING = re.compile(r"[%!]")
 # In a sentence, a quote or a slash before an address is more likely punctuation than a part of it.
 _IN_TEXT = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){0,20}[\w-]{0,62}\w")
 
@@ -23,6 +25,19 @@ def usable_address(value: object) -> str | None:
             return None
     # "=?" opens an encoded word, which becomes another address in a header, or a line break.
     return text if len(text) <= 254 and _ADDRESS.fullmatch(text) and "=?" not in text else None
+
+
+def deliverable_address(value: object) -> str | None:
+    """Return a usable address only if the internet can deliver to it, which rules out `ada@example`."""
+    from email_validator import EmailNotValidError, validate_email
+
+    if not (address := usable_address(value)) or _REROUTING.search(address):
+        return None
+    try:
+        validate_email(address, check_deliverability=False, allow_smtputf8=False)
+    except EmailNotValidError:
+        return None
+    return address
 
 
 def spellings(address: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from portal.addresses import spellings, usable_address
+from portal.addresses import deliverable_address, spellings
 from portal.fields.bound import BoundField
 from portal.fields.line import NO_SPELLING, Code
 from portal.fields.parsing import Mistake
@@ -10,8 +10,6 @@ from portal.fields.text import ShortText
 from portal.i18n import Message
 from portal.workflow.keys import STRING, Key, for_example, list_of
 
-# With a source route, mail can go to another domain than the one after the @.
-_REROUTING = re.compile(r"[%!]")
 _WRAPPED_ADDRESS = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?([^<>]*?)>?[.,;]?")
 _DOMAIN = STRING.but(read=lambda node: node.string().lower().lstrip("@"))
 
@@ -47,12 +45,7 @@ class Email(Code, ShortText):
 
 def read_email(typed: str) -> str:
     """Read an address that the public gives. Unlike an author's, it must be one that the internet can deliver to."""
-    from email_validator import EmailNotValidError, validate_email
-
     bare = _WRAPPED_ADDRESS.fullmatch(typed.lower())
-    address = usable_address(bare[1] if bare else typed) or ""
-    try:
-        validate_email("" if _REROUTING.search(address) else address, check_deliverability=False, allow_smtputf8=False)
-    except EmailNotValidError:
-        raise Mistake(Message("Enter one email address, such as name@example.org.")) from None
+    if not (address := deliverable_address(bare[1] if bare else typed)):
+        raise Mistake(Message("Enter one email address, such as name@example.org."))
     return address

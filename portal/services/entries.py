@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import date
 
-from portal.addresses import usable_address
+from portal.addresses import deliverable_address, usable_address
 from portal.errors import WrongEntry
 from portal.i18n import Message
 from portal.workflow.values import printable
@@ -15,6 +15,13 @@ def clean_address(typed: str, field: str = "email") -> str:
     if not typed.strip():
         raise WrongEntry(field, Message("Enter an email address."))
     if not (address := usable_address(typed)):
+        raise WrongEntry(field, Message("%(value)s is not an email address.", value=typed[:80]))
+    return address
+
+
+def clean_outside_address(typed: str, field: str) -> str:
+    """Read the address of someone outside the organisation, which must have a whole domain."""
+    if not deliverable_address(address := clean_address(typed, field)):
         raise WrongEntry(field, Message("%(value)s is not an email address.", value=typed[:80]))
     return address
 

@@ -25,7 +25,7 @@ key,label,courriel,members,hall,agree,note
 a,Chess,Ann@example.org,12,big,yes,Owes money
 b,Judo,bob@example.org,30,attic,yes,
 c,Rugby,,5,,,
-d,Darts,ask the caretaker,7,,,
+d,Darts,caretaker@example,7,,,
 """
 
 

@@ -16,7 +16,7 @@ def staff(portal):
 def test_each_row_is_invited_once_to_its_own_form_and_staff_see_who_has_answered(portal, staff):
     page = preview(portal, staff)
     unreached, reached = (each.get_text(" ") for each in page.soup.select("tbody"))
-    assert unreached.split() == ["c", "–", "d", "ask", "the", "caretaker"] and "ann@example.org" in reached
+    assert unreached.split() == ["c", "–", "d", "caretaker@example"] and "ann@example.org" in reached
     assert "as in these rows: b" in page.text and invited(portal) == []
     assert page.submit().response.location == page.submit().response.location
     assert invited(portal) == ["ann", "bob"]

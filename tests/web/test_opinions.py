@@ -50,7 +50,7 @@ def test_an_opinion_shows_to_staff_and_on_their_task_but_never_to_the_applicant(
 
 
 def test_a_wrong_request_keeps_what_was_typed_and_a_double_click_asks_once(portal, desk):
-    for wrong in ({"expert": "nobody"}, {"expert": "ADA@example.org"}, {"due": "2001-01-01"}, {"due": "soon"}):
+    for wrong in ({"expert": "no@body"}, {"expert": "ADA@example.org"}, {"due": "2001-01-01"}, {"due": "soon"}):
         page = desk.ask("bandstand", **wrong)
         assert page.status == 422 and page.values["question"] == "Is it safe?" and page.values["show"]
     for _ in range(2):

@@ -26,7 +26,7 @@ from portal.services.correspondence.writing import (
     lock_history,
     record,
 )
-from portal.services.entries import clean_address
+from portal.services.entries import clean_outside_address
 from portal.services.mail.correspondence_letters import OpinionRequest, OpinionWithdrawn
 from portal.services.sites import Site, site_by_id
 from portal.services.tasks import Assignment
@@ -73,7 +73,7 @@ def ask(
 
     def work() -> bool:
         past = lock_history(file.case.id)
-        case, expert = past.case, clean_address(terms.expert, "expert")
+        case, expert = past.case, clean_outside_address(terms.expert, "expert")
         data = {"nonce": nonce, "due": str(terms.due), "waits": terms.waits, "language": language, "shown": shown}
         event = Event(reading.ASKED, data, {"to": expert, "question": question})
         if earlier := event_with(past, nonce):
@@ -95,7 +95,7 @@ def ask(
 
 def change(site: Site, case: StoredCase, number: int, seen: int, terms: Terms, actor: Actor) -> None:
     """Change a request's terms. A new address revokes the earlier links. The expert is mailed what concerns them."""
-    expert = clean_address(terms.expert, "expert")
+    expert = clean_outside_address(terms.expert, "expert")
 
     def work() -> None:
         past = lock_history(case.id)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import date, datetime, time, timedelta
 
 from portal import current
-from portal.addresses import usable_address
+from portal.addresses import deliverable_address, usable_address
 from portal.answers.given_ahead import fields_for_cells
 from portal.errors import Refusal, WrongEntry
 from portal.i18n import Message
@@ -102,7 +102,7 @@ def plan_campaign(site: Site, table: StoredTable, form: Published, choices: Choi
     plan = Plan(form, table, choices, _end_of(site, form, choices.last_day), latest)
     invited = store.already_invited(form.id, table.name, current.now(), or_answered=not choices.asks_again)
     for row in _rows_of(table):
-        if not (email := usable_address(_cell(row, choices.address))):
+        if not (email := deliverable_address(_cell(row, choices.address))):
             plan.without_address.append((row.key, _cell(row, choices.address)))
         elif (row.key, email) in invited:
             plan.already_invited += 1
