@@ -96,6 +96,8 @@ def attach_file(file: NamedFile, content: bytes | None, step: Step, workflow: Wo
         raise invalid(file.line, needs_extra("docx"))
     from portal.workflow.word.marking import MarkedFile
 
-    template = MarkedFile(content, file.line).outline()
-    Problems(Problem(file.line, each) for each in wrong_names_in(template, step, workflow)).raise_if_any()
+    marked = MarkedFile(content, file.line)
+    template = marked.outline()
+    wrong_names = (Problem(file.line, each) for each in wrong_names_in(template, step, workflow))
+    Problems((*marked.problems, *wrong_names)).raise_if_any()
     return AttachedFile(content, file_digest(content), template)

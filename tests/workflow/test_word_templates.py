@@ -114,6 +114,13 @@ def test_each_unknown_name_is_refused_with_its_place():
     assert third.startswith("letter.docx: page footer, paragraph 1: ")
 
 
+def test_mistakes_of_every_kind_are_reported_together_and_each_once():
+    unreadable = ["{{ for_each ask.rows) }}", "{{ item.what }}", "{{ end }}"]
+    unclosed = "{{ for_each ask.rows }}{{ item.what }}"
+    found = mistakes(word_file("{{ end }}", "{{ ask.nmae }}", *unreadable, "a {{ if 1 }} b", "c {{ end }} d", unclosed))
+    assert sorted(each.split(": ")[1][-1] for each in found) == ["1", "2", "3", "6", "8"]
+
+
 FIELD = '<w:p><w:fldSimple w:instr=" INCLUDETEXT &quot;other.docx&quot;"/></w:p>'
 
 

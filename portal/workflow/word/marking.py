@@ -4,6 +4,7 @@ Afterwards a placeholder is one run, and what an `if` or a `for_each` encloses i
 carry the placeholder's number. Stored answers name values by those numbers, so the numbering must never change.
 """
 
+import ast
 import re
 from collections.abc import Iterator
 from copy import deepcopy
@@ -15,6 +16,7 @@ from docx.oxml.parser import OxmlElement
 
 from portal.errors import Refusal
 from portal.i18n import Message
+from portal.workflow.expressions import parse_expression
 from portal.workflow.problems import InvalidWorkflow, Problem, Problems, invalid
 from portal.workflow.templates import END_OF_CELL, Passage, Placeholder, Verb, at_place, read_placeholder
 from portal.workflow.word.package import STORIES, Element, open_package, stories
@@ -39,12 +41,17 @@ _DISCARDED = (
 )
 _UNWRAPPED = ("ins", "moveTo", "smartTag", "sdt", "sdtContent")
 _BRACES = re.compile(r"\{\{((?:(?!\{\{).)*?)\}\}", re.DOTALL)
+_OPENER = re.compile(r"\s*(if|for_each)\b", re.IGNORECASE)
+_UNKNOWN = parse_expression("null")  # stands for an expression that cannot be checked
 _OPENERS = (Verb.IF, Verb.FOR_EACH)
 _ENCLOSING = (*_OPENERS, Verb.ELSE, Verb.END)
 
 
 class MarkedFile:
-    """A Word file whose placeholders are marked. Raises InvalidWorkflow, with `line` as that of each problem."""
+    """A Word file whose placeholders are marked. Only one with no `problems` can be filled.
+
+    Raises InvalidWorkflow if the file cannot be read to its end. Each problem has `line` as its own.
+    """
 
     def __init__(self, content: bytes, line: int = 1) -> None:
         try:
@@ -53,15 +60,16 @@ class MarkedFile:
             raise invalid(line, refusal.message) from None
         self.stories, self.line = stories(self.document), line
         self.placeholders: list[Placeholder] = []
-        self._problems = Problems()
+        self.problems, self._has_lost_a_list = Problems(), False
         for story in self.stories:
             _accept_changes(story.element)
             for paragraph, place in list(_paragraphs(story.element, STORIES[story.content_type])):
                 self._mark(paragraph, place)
-        self._problems.raise_if_any()
         for story in self.stories:
             for runs in self._pairs(story.element):
                 self._enclose(runs)
+        if self._has_lost_a_list:
+            self.placeholders = list(map(_without_item, self.placeholders))
 
     def placeholder(self, element: Element) -> Placeholder:
         return self.placeholders[int(element.get(NUMBER))]
@@ -87,10 +95,10 @@ class MarkedFile:
         runs = [run for run in paragraph.iter(RUN) if next(run.iterancestors(PARAGRAPH)) is paragraph]
         text = "".join(_characters(child) for run in runs for child in run)
         if "{{" in (rest := _BRACES.sub(" ", text)):
-            self._problems.append(self._problem(place, Message("This text opens {{ and does not close it.")))
+            self.problems.append(self._problem(place, Message("This text opens {{ and does not close it.")))
         if re.search(r"\{%.*%\}", rest):
             advice = Message("Write {{ if … }} or {{ for_each … }}, and then {{ end }}.")
-            self._problems.append(self._problem(place, advice))
+            self.problems.append(self._problem(place, advice))
         if not (found := list(_BRACES.finditer(text))):
             return
         if len(self.placeholders) + len(found) > MOST_PLACEHOLDERS:
@@ -108,8 +116,11 @@ class MarkedFile:
         try:
             placeholder = read_placeholder(typed, len(self.placeholders), place, self.line)
         except InvalidWorkflow as error:
-            self._problems.append(self._problem(place, error.problems[0].message))
-            return
+            self.problems.append(self._problem(place, error.problems[0].message))
+            if not (opener := _OPENER.match(typed)):
+                return
+            # It still pairs with its end, which is then no second problem.
+            placeholder = Placeholder(len(self.placeholders), Verb(opener[1].lower()), place, _UNKNOWN)
         self.placeholders.append(placeholder)
         run.set(NUMBER, str(placeholder.number))
         if placeholder.verb in _ENCLOSING:
@@ -125,19 +136,22 @@ class MarkedFile:
                 pairs.append([run])
                 unclosed.append(pairs[-1])
                 if len(unclosed) > MOST_NESTING:
-                    raise self._error(run, Message("The expression is nested too deeply."))
+                    self._report(run, Message("The expression is nested too deeply."))
+                    raise InvalidWorkflow(self.problems)
             elif found.verb is Verb.END:
-                if not unclosed:
-                    raise self._error(run, Message("This {{ end }} has no {{ if … }} or {{ for_each … }} before it."))
-                unclosed.pop().append(run)
+                if unclosed:
+                    unclosed.pop().append(run)
+                else:
+                    self._report(run, Message("This {{ end }} has no {{ if … }} or {{ for_each … }} before it."))
             elif found.verb is Verb.ELSE:
                 if not unclosed or (opener := self.placeholder(unclosed[-1][-1])).verb is not Verb.IF:
-                    raise self._error(run, Message("This {{ else }} has no {{ if … }} before it."))
+                    self._report(run, Message("This {{ else }} has no {{ if … }} before it."))
+                    continue
                 self.placeholders[found.number] = replace(found, expression=opener.expression)
                 unclosed[-1].append(run)
-        if unclosed:
-            raise self._error(unclosed[-1][0], Message("This has no {{ end }} after it."))
-        return pairs
+        for runs in unclosed:
+            self._report(runs[0], Message("This has no {{ end }} after it."))
+        return [runs for runs in pairs if runs not in unclosed]
 
     def _enclose(self, runs: list[Element]) -> None:
         """Wrap the runs, the paragraphs or the rows that lie between an opener and its end."""
@@ -148,7 +162,8 @@ class MarkedFile:
             units = [parent, parent]
         elif not _can_enclose(runs, units, is_inline):
             advice = Message("Put this, its {{ else }} and its {{ end }} in one paragraph, or each in one of its own.")
-            raise self._error(runs[0], advice)
+            self._report(runs[0], advice)
+            return
         for run, (first, last) in zip(runs, pairwise(units), strict=False):
             between = [first] if first is last else [first, *_between(first, last)]
             if first is not last and last is units[-1]:
@@ -163,8 +178,16 @@ class MarkedFile:
     def _problem(self, place: Message, message: Message) -> Problem:
         return Problem(self.line, at_place(place, message))
 
-    def _error(self, run: Element, message: Message) -> InvalidWorkflow:
-        return InvalidWorkflow([self._problem(self.placeholder(run).place, message)])
+    def _report(self, run: Element, message: Message) -> None:
+        self.problems.append(self._problem(self.placeholder(run).place, message))
+        self._has_lost_a_list |= self.placeholder(run).verb is Verb.FOR_EACH
+
+
+def _without_item(placeholder: Placeholder) -> Placeholder:
+    """Leave `item` unchecked, for a file in which it is not clear what a `for_each` encloses."""
+    nodes = ast.walk(placeholder.expression.tree) if placeholder.expression else ()
+    reads_item = any(isinstance(node, ast.Name) and node.id == "item" for node in nodes)
+    return replace(placeholder, expression=_UNKNOWN) if reads_item else placeholder
 
 
 def is_blank(element: Element) -> bool:
