@@ -37,6 +37,10 @@ def _wanted() -> str | None:
 
 
 def _onward(wanted: str | None) -> Response:
+    staff = current_staff()
+    # All staff are told to sign in at /admin, though some only answer tasks.
+    if staff and not staff.may("read") and (wanted or "").rstrip("/") == url_for("cases.index"):
+        wanted = None
     return redirect(wanted or next((entry.url for entry in staff_menu()), url_for("home.index")), 303)
 
 

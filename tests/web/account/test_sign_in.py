@@ -30,6 +30,15 @@ def test_a_refusal_does_not_tell_whether_the_address_has_an_account(portal):
     assert logged(portal).count("user.sign_in_refused") == 4
 
 
+def test_staff_who_only_answer_tasks_go_from_the_admin_address_to_their_inbox(portal):
+    for name, page in (("clerk", "/inbox"), ("admin", "/admin")):
+        member(portal, name, name)
+        signed_in = portal.open("/admin", portal.app.test_client()).submit(
+            email=f"{name}@example.org", password=PASSWORD
+        )
+        assert signed_in.response.location == page
+
+
 def test_next_never_leads_off_the_site(portal):
     client = portal.signed_in("ada", "clerk")
     elsewhere = ("https://example.net", "//example.net", "/\\example.net", "/\t/example.net", "javascript:x", "/a\n")
