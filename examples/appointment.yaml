@@ -1,5 +1,6 @@
 # An appointment at one of two desks, with a calendar file and a reminder. It can be moved or cancelled online.
-# It needs the calendar "town_hall" (docs/appointments.md), and the role "clerk".
+# It needs the calendar "town_hall" (docs/appointments.md), and the role "clerk". Give that role the right "operate"
+# on this workflow, so that it has the day's list and can move appointments (docs/staff-accounts.md).
 format: 1
 key: appointment
 title: {en: Passport or identity card appointment, fr: Rendez-vous passeport ou carte d’identité}
@@ -13,6 +14,7 @@ subject: "{{ request.name }} – {{ request.purpose }}"
 calendars:
   town_hall:
     sample:
+      label: {en: Passports and identity cards, fr: Passeports et cartes d’identité}
       slot: 30m
       least_notice: 2h
       most_notice: 30d

@@ -1,5 +1,6 @@
 # An internship agreement: a student, a company tutor and a dean each fill in their part, then sign the same PDF.
 # It is made from the Word files beside this one, and sealed with the university's certificate (docs/signatures.md).
+# It needs the role "dean", with the right "operate" on this workflow to correct a student's answers.
 format: 1
 key: internship
 title: {en: Internship agreement, fr: Convention de stage}

@@ -1,5 +1,7 @@
 # A planning notice that is approved if the town stays silent for two months.
 # The clock counts from the day on which the request arrived, and stops while the file is incomplete.
+# It needs the roles "planning", with the right "operate" on this workflow to enter paper requests, and "director",
+# with the right "read" for the monthly figures.
 format: 1
 key: tacit-approval
 title: {en: Notice of building works, fr: Déclaration de travaux}

@@ -83,21 +83,21 @@ def _read_day(node: Node) -> date:
 
 
 def _read_closure(given: Keys) -> Closure:
-    first, last, desk, reason = (key.read(given) for key in _CLOSURE_KEYS)
+    first, last, hours, desk, reason = (key.read(given) for key in _CLOSURE_KEYS)
     if last and last < first:
         raise given["to"].error(WRONG_DAYS)
-    return Closure(first, last or first, desk, reason)
+    return Closure(first, last or first, desk, reason, hours)
 
 
 def _read_calendar(given: Keys) -> DeskCalendar:
-    written, slot, least, most, holidays, closures = (key.read(given) for key in _CALENDAR_KEYS)
+    label, written, slot, least, most, holidays, closures = (key.read(given) for key in _CALENDAR_KEYS)
     desks = {}
     for key, desk in written.items():
         if not NAME.fullmatch(key):
             raise given["desks"].error(WRONG_NAME)
         hours = tuple(desk["hours"].get(day) or () for day in WEEKDAYS)
         desks[key] = Desk(key, desk["label"] or {SOURCE_LANGUAGE: key}, hours, desk["location"])
-    calendar = DeskCalendar(desks, slot, least, most, holidays == "open", closures)
+    calendar = DeskCalendar(desks, slot, least, most, holidays == "open", closures, label)
     for key, fault in calendar_faults(calendar):
         raise given.given.get(key, given.node).error(fault)
     return calendar
@@ -134,10 +134,19 @@ _DESK = group(
 _CLOSURE_KEYS = (
     Key("from", _DAY, "The first day.", Message("First day"), is_required=True),
     Key("to", _DAY, "The last day, if there are several.", Message("Last day")),
+    Key(
+        "hours",
+        _HOURS,
+        "The hours that are closed on each of those days, if not all are.",
+        Message("Closed hours"),
+        hint=for_example("14:00-17:00"),
+        default=(),
+    ),
     Key("desk", WORD, "The desk that is closed, if not all are.", Message("Desk")),
     Key("reason", _WORDS, "What those who had booked are told.", Message("Reason"), default=""),
 )
 _CALENDAR_KEYS = (
+    Key("label", _LABEL, "What staff pages call it, in one language or in each.", Message("Title"), default={}),
     Key("desks", map_of(_DESK), "The desks, by key.", Message("Desks"), default={}, adding=Message("Add a desk")),
     Key(
         "slot",
@@ -207,16 +216,17 @@ def write_calendar(calendar: DeskCalendar) -> dict[str, Any]:
         hours = filled(dict(zip(WEEKDAYS, map(calendars.spell_hours, desk.hours), strict=True)))
         return filled({"label": dict(desk.label), "location": desk.location, "hours": hours})
 
-    closures = [
-        filled({"from": str(each.first), "to": str(each.last), "desk": each.desk, "reason": each.reason})
-        for each in calendar.closures
-    ]
+    def write_closure(closure: Closure) -> dict[str, Any]:
+        when = {"from": str(closure.first), "to": str(closure.last), "hours": calendars.spell_hours(closure.hours)}
+        return filled({**when, "desk": closure.desk, "reason": closure.reason})
+
     return filled(
         {
+            "label": dict(calendar.label),
             **{name: str(getattr(calendar, name)) for name in ("slot", "least_notice", "most_notice")},
             "holidays": "open" if calendar.opens_on_holidays else "closed",
             "desks": {key: write_desk(desk) for key, desk in calendar.desks.items()},
-            "closed": closures,
+            "closed": list(map(write_closure, calendar.closures)),
         }
     )
 

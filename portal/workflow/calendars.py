@@ -63,9 +63,14 @@ class Closure:
     last: date
     desk: str | None = None  # None for all
     reason: str = ""
+    hours: Hours = ()  # on each of those days; with none, the whole day
 
-    def covers(self, desk: str, day: date) -> bool:
-        return self.first <= day <= self.last and self.desk in (None, desk)
+    def touches(self, booked: Booked, site: Calendar) -> bool:
+        desk, start, end = booked
+        if not self.first <= (day := site.today(start)) <= self.last or self.desk not in (None, desk):
+            return False
+        periods = ((_moment(day, since, site), _moment(day, until, site)) for since, until in self.hours)
+        return not self.hours or any(since < end and start < until for since, until in periods)
 
 
 @dataclass(frozen=True)
@@ -85,11 +90,10 @@ class DeskCalendar:
     most_notice: Duration = field(default_factory=lambda: Duration(60, "d"))
     opens_on_holidays: bool = False
     closures: tuple[Closure, ...] = ()
+    label: Mapping[str, str] = field(default_factory=dict)  # by language
 
-    def is_closed(self, desk: str, day: date, site: Calendar) -> bool:
-        if any(each.covers(desk, day) for each in self.closures):
-            return True
-        return desk not in self.desks or (not self.opens_on_holidays and site.is_holiday(day))
+    def _closes_for_holiday(self, day: date, site: Calendar) -> bool:
+        return not self.opens_on_holidays and site.is_holiday(day)
 
     def slots_on(self, day: date, site: Calendar) -> Iterator[Slot]:
         """Yield a day's slots, desk by desk. Each lasts its real length, on the nights when the clocks change too.
@@ -97,21 +101,22 @@ class DeskCalendar:
         An hour that is skipped has none, and one that is repeated has them once, so a local time names one slot.
         """
         length, zone = timedelta(seconds=self.slot.seconds), site.zone
-        for desk in self.desks.values():
-            if not (hours := desk.hours[day.weekday()]) or self.is_closed(desk.key, day, site):
-                continue
-            for opens, closes in hours:
+        closures = [each for each in self.closures if each.first <= day <= each.last]
+        for desk in () if self._closes_for_holiday(day, site) else self.desks.values():
+            for opens, closes in desk.hours[day.weekday()]:
                 start, last = _moment(day, opens, site), _moment(day, closes, site)
                 while start + length <= last:
                     local = start.astimezone(zone)
-                    if not local.fold and opens <= local.hour * 60 + local.minute < closes:
+                    is_closed = any(each.touches((desk.key, start, start + length), site) for each in closures)
+                    if not local.fold and opens <= local.hour * 60 + local.minute < closes and not is_closed:
                         yield Slot(desk, start, start + length)
                     start += length
 
     def obstacle(self, booked: Booked, site: Calendar) -> str | None:
         """Say what stands against an appointment that is booked: "closed", "hours" or nothing."""
         desk, start, end = booked
-        if self.is_closed(desk, day := site.today(start), site):
+        day, is_in_closure = site.today(start), any(each.touches(booked, site) for each in self.closures)
+        if is_in_closure or desk not in self.desks or self._closes_for_holiday(day, site):
             return "closed"
         hours = self.desks[desk].hours[day.weekday()]
         fits = any(_moment(day, opens, site) <= start and end <= _moment(day, closes, site) for opens, closes in hours)

@@ -110,6 +110,20 @@ def test_closing_a_day_shows_who_is_affected_and_tells_them(portal):
     assert held(portal)["ada"] == HALF_PAST
 
 
+def test_closing_for_some_hours_takes_only_the_slots_that_they_touch(portal):
+    open_desks(portal)
+    book(portal, "ada", NINE), book(portal, "bo", HALF_PAST)
+    closing = portal.open(f"{CALENDAR}/closures?day=2027-01-05", portal.signed_in())
+    assert "Write hours such as" in closing.post(hours="afternoon").text
+    closures = closing.press("Add the closure", hours="9h45-12h", reason="Meeting").press("Cancel them")
+    [told] = portal.mail(letter="appointment_called_off")
+    assert "Reason: Meeting" in told.mail.paragraphs and held(portal) == {"ada": NINE}
+    assert "09:45-12:00" in closures.text and slots(portal.open("/f/test")) == ["2027-01-05T09:00/b"]
+    assert dict(told.mail.attachments[0].parameters) == {"charset": "utf-8", "method": "CANCEL"}
+    closures.press("Open again")
+    assert HALF_PAST in slots(portal.open("/f/test"))
+
+
 def test_staff_keep_a_calendar_from_nothing_and_change_it_under_appointments(portal):
     portal.clock.set(datetime(2027, 1, 4, 8, tzinfo=UTC))
     with pytest.raises(InvalidWorkflow, match="no calendar “desks”"):

@@ -100,8 +100,8 @@ def _affected(site: Site, before: StoredCalendar, after: DeskCalendar) -> list[S
 def _displace(site: Site, rows: list[StoredAppointment], rules: DeskCalendar) -> None:
     """Free the slots. No case may be locked from here, so each hears of it through the outbox."""
     for row in rows:
-        day = site.calendar.today(row.starts_at)
-        reasons = (each.reason for each in rules.closures if each.covers(row.desk, day) and each.reason)
+        booked = row.desk, row.starts_at, row.ends_at
+        reasons = (each.reason for each in rules.closures if each.touches(booked, site.calendar) and each.reason)
         revise(row, current.now(), standing=Booking.DISPLACED.value, reason=next(reasons, ""), remind_at=None)
     outbox.queue([Job("call_off_appointment", site.id, {"appointment": row.id}) for row in rows])
 

@@ -21,7 +21,11 @@ DURATIONS = ("slot", "least_notice", "most_notice")
 
 def shown_rules(rules: DeskCalendar, language: str) -> dict[str, str]:
     durations = {name: _spell(getattr(rules, name), language) for name in DURATIONS}
-    return durations | {"holidays": "open" if rules.opens_on_holidays else "closed"}
+    return _shown_label(rules.label) | durations | {"holidays": "open" if rules.opens_on_holidays else "closed"}
+
+
+def _shown_label(label: Mapping[str, str]) -> dict[str, str]:
+    return {f"label_{each}": label.get(each, "") for each in languages()}
 
 
 def _spell(duration: Duration, language: str) -> str:
@@ -37,15 +41,13 @@ def with_rules(rules: DeskCalendar, typed: Typed) -> DeskCalendar:
         return duration
 
     slot, least, most = map(read, DURATIONS)
-    is_open = typed.get("holidays") == "open"
-    return replace(rules, slot=slot, least_notice=least, most_notice=most, opens_on_holidays=is_open)
+    is_open, label = typed.get("holidays") == "open", _label(typed)
+    return replace(rules, label=label, slot=slot, least_notice=least, most_notice=most, opens_on_holidays=is_open)
 
 
 def shown_desk(desk: Desk) -> dict[str, str]:
-    labels = {f"label_{each}": desk.label.get(each, "") for each in languages()}
-    return (
-        labels | {"location": desk.location} | dict(zip(WEEKDAYS, map(calendars.spell_hours, desk.hours), strict=True))
-    )
+    hours = dict(zip(WEEKDAYS, map(calendars.spell_hours, desk.hours), strict=True))
+    return _shown_label(desk.label) | {"location": desk.location} | hours
 
 
 def find_desk(rules: DeskCalendar, key: str) -> Desk:
@@ -56,19 +58,12 @@ def find_desk(rules: DeskCalendar, key: str) -> Desk:
 
 def with_desk(rules: DeskCalendar, key: str | None, typed: Typed) -> DeskCalendar:
     """Replace a desk, or add one. Adding the same one twice adds it once."""
-
-    def read_hours(day: str) -> calendars.Hours:
-        try:
-            return calendars.read_hours(typed.get(day, ""))
-        except ValueError:
-            raise WrongEntry(day, calendars.WRONG_HOURS) from None
-
-    label = {each: words for each in languages() if (words := _words(typed, f"label_{each}"))}
+    label = _label(typed)
     first_name = f"label_{next(iter(languages()))}"
     if not label:
         raise WrongEntry(first_name, Message("Give the desk a name."))
     own_key = find_desk(rules, key).key if key else _new_key(rules)
-    desk = Desk(own_key, label, tuple(map(read_hours, WEEKDAYS)), _words(typed, "location"))
+    desk = Desk(own_key, label, tuple(_hours(typed, day) for day in WEEKDAYS), _words(typed, "location"))
     for other in rules.desks.values():
         if not key and other == replace(desk, key=other.key):
             return rules
@@ -93,7 +88,7 @@ def read_closure(typed: Typed) -> Closure:
         raise WrongEntry("last", Message("Enter a date."))
     if last < first:
         raise WrongEntry("last", WRONG_DAYS)
-    return Closure(first, last, typed.get("desk") or None, _words(typed, "reason"))
+    return Closure(first, last, typed.get("desk") or None, _words(typed, "reason"), _hours(typed, "hours"))
 
 
 def with_closure(rules: DeskCalendar, closure: Closure, today: date) -> DeskCalendar:
@@ -106,6 +101,17 @@ def with_closure(rules: DeskCalendar, closure: Closure, today: date) -> DeskCale
 
 def without_closure(rules: DeskCalendar, closure: Closure) -> DeskCalendar:
     return replace(rules, closures=tuple(each for each in rules.closures if each != closure))
+
+
+def _label(typed: Typed) -> dict[str, str]:
+    return {each: words for each in languages() if (words := _words(typed, f"label_{each}"))}
+
+
+def _hours(typed: Typed, name: str) -> calendars.Hours:
+    try:
+        return calendars.read_hours(typed.get(name, ""))
+    except ValueError:
+        raise WrongEntry(name, calendars.WRONG_HOURS) from None
 
 
 def _words(typed: Typed, name: str) -> str:
