@@ -71,6 +71,16 @@ class ClosedForm:
         sender = cases.sender_of(case.id, token.answer) if case and token and token.answer else None
         return bool(sender) and sender == self.assignment.actor.sender
 
+    def own_decision(self, language: str) -> str | None:
+        """Give the label of the outcome that was recorded from this very link or account."""
+        case, token = self.assignment.case, self.assignment.token
+        if not (case and token and token.answer and self.was_answered_here):
+            return None
+        answer = history(case).answers.get(token.answer)
+        outcome = answer.values.get("outcome") if answer and isinstance(answer.values, dict) else None
+        label = self.assignment.step.work.options_of("outcome").get(outcome) if isinstance(outcome, str) else None
+        return label.render(language) if label else None
+
     @property
     def can_be_renewed(self) -> bool:
         token = self.assignment.token

@@ -185,6 +185,17 @@ def test_a_tab_of_an_earlier_round_leads_to_the_round_that_waits(portal, assign)
     assert "nothing more to do" not in late.text and late.click("Open the new round").soup.select("[name=note]")
 
 
+@pytest.mark.parametrize("assign", ["{email: bo@example.org}", "{role: bo}"])
+def test_a_second_tab_with_another_decision_says_which_one_counts(portal, assign):
+    portal.publish(REVIEWED % assign)
+    client = portal.signed_in("bo")
+    portal.start(email="ada@example.org")
+    first, second = (portal.open(portal.mail("bo")[-1].link, client) for _ in "12")
+    first.submit(outcome="back")
+    late = second.post(outcome="ok")
+    assert "Only the first answer counts" in late.text and "You chose “Back”" in late.text
+
+
 def test_every_page_that_a_large_group_can_draw_can_be_posted(portal):
     fields = ", ".join(f"{{name: f{number}, required: false}}" for number in range(26))
     portal.publish(f"start: ask\nsteps: {{ask: {{form: [{{name: pupils, type: group, fields: [{fields}]}}]}}}}")
