@@ -11,7 +11,7 @@ from portal.designer.plain_messages import PLAIN_MESSAGES
 from portal.fields.registry import field_types
 from portal.i18n import Message
 from portal.workflow.model import Step, Workflow
-from portal.workflow.text import Text
+from portal.workflow.outcomes import outcome_label
 from portal.workflow.values import Value
 
 REWORDINGS = {
@@ -100,7 +100,7 @@ def in_clerks_words(message: Message, glossaries: Sequence[Glossary], step: str 
             values[name] = ", ".join(map(label, str(value).split(", ")))
         elif name in ("outcome", "word", "allowed"):
             values[name] = ", ".join(
-                options.get(each) or Text.from_name(each).render(language) for each in str(value).split(", ")
+                options.get(each) or outcome_label(each).render(language) for each in str(value).split(", ")
             )
         elif name == "type" and value in field_types():
             values[name] = field_types()[str(value)].label

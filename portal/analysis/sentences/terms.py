@@ -13,6 +13,7 @@ from portal.i18n import Message, languages
 from portal.workflow import authors
 from portal.workflow.expressions import Expression
 from portal.workflow.model import Step, Workflow
+from portal.workflow.outcomes import outcome_label
 from portal.workflow.tables import COLUMN_TYPES, DeclaredTable, read_cell
 from portal.workflow.text import Text
 
@@ -107,7 +108,7 @@ class Terms:
 
     def outcomes(self, step: Step) -> dict[str, str]:
         """Label a step's outcomes, with those that only a deadline gives."""
-        lapses = {each.outcome: Text.from_name(each.outcome) for each in step.timeouts if each.outcome}
+        lapses = {each.outcome: outcome_label(each.outcome) for each in step.timeouts if each.outcome}
         own = step.work.options_of("outcome")
         return self._options({**own, **{name: text for name, text in lapses.items() if name not in own}})
 

@@ -10,7 +10,7 @@ from portal.designer.editing.outline import Data, Ordered, as_list
 from portal.designer.glossary import labelled_options
 from portal.fields.choice import sample_options
 from portal.i18n import languages
-from portal.workflow.text import Text
+from portal.workflow.outcomes import outcome_label
 
 # A longer list is easier to paste into the source than to type into boxes.
 MOST_OPTIONS = 60
@@ -61,8 +61,8 @@ class Options(Control):
         used = [row for row in rows if any(inputs.get(f"{self.key}.{row}.{language}") for language in languages())]
         return min(max(used, default=-1) + 1 + SPARE_ROWS, len(rows))
 
-    def _unlabelled(self, value: str) -> str:
-        return Text.from_name(value).render("") if self.are_outcomes else value
+    def _unlabelled(self, value: str) -> Data:
+        return {each: outcome_label(value).render(each) for each in languages()} if self.are_outcomes else value
 
 
 @dataclass(frozen=True)

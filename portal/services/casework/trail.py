@@ -13,6 +13,7 @@ from portal.steps import KINDS
 from portal.store import staff
 from portal.store.history import StoredEvent
 from portal.store.teams import EVERY_CASE, Reach
+from portal.workflow.outcomes import outcome_label
 from portal.workflow.text import format_value
 
 # By an event's type, or by its type and what kind it was. The values are filled in from the event.
@@ -179,7 +180,7 @@ def _values(file: CaseFile, event: StoredEvent, language: str) -> dict[str, obje
     values["step"] = step.title.render(language, file.scope(token) if token else None) if step else _ERASED
     if step and (outcome := _outcome(file, event)):
         label = step.work.options_of("outcome").get(outcome)
-        values["outcome"] = label.render(language) if label else outcome
+        values["outcome"] = (label or outcome_label(outcome)).render(language)
     if "units" in details:
         values["amount"] = Amount(details["units"], details["currency"]).in_language(language)
     if event.type == "task.claimed":
