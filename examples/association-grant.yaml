@@ -36,12 +36,14 @@ steps:
         search: true
         show: [key, address]
         label: {en: Association, fr: Association}
-        hint: {en: Give its SIRET number or its name., fr: Indiquez son numéro SIRET ou son nom.}
+        hint:
+          en: Give its SIRET number or its name. If it is not found, ask the town hall to register it.
+          fr: Indiquez son numéro SIRET ou son nom. Si elle est introuvable, demandez à la mairie de l’enregistrer.
       - {name: email, type: email, autocomplete: email, label: {en: Email address, fr: Adresse électronique}}
       - name: area
         type: choice
         label: {en: Area, fr: Domaine}
-        options: {sport: Sport, culture: Culture}
+        options: {sport: {en: Sport, fr: Sport}, culture: {en: Culture, fr: Culture}}
       - {name: project, max: 100, label: {en: Project, fr: Projet}}
       - {name: amount, type: money, currency: EUR, min: 100, max: 20000, label: {en: Amount asked for, fr: Montant demandé}}
       - {name: statutes, type: file, label: {en: Statutes, fr: Statuts}}
@@ -114,7 +116,8 @@ steps:
       title: {en: "Grant {{ numbered.value }}", fr: "Subvention {{ numbered.value }}"}
       body:
         - "**{{ request.association.label }}**, {{ request.association.address }}"
-        - "SIRET {{ request.association.key }}"
+        - {en: "SIRET number {{ request.association.key }}", fr: "SIRET nº {{ request.association.key }}"}
+        - {en: "Dated {{ today() }}", fr: "Le {{ today() }}"}
         - en: The town grants you **€{{ committee.granted }}** for your project “{{ request.project }}”.
           fr: La ville vous accorde **{{ committee.granted }} €** pour votre projet « {{ request.project }} ».
         - en: In a year, we will ask you to report on how it was spent.

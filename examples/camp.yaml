@@ -122,7 +122,18 @@ steps:
   enrolled:
     title: {en: Enrolled, fr: Inscription confirmée}
     status: {en: "Enrolled, number {{ ticket.value }}", fr: "Inscription nº {{ ticket.value }} confirmée"}
-    ending: granted
+    ending:
+      result: granted
+      mail:
+        body:
+          en: |
+            Your children are enrolled, under number {{ ticket.value }}. The link below lists their weeks.
+
+            Until the first week begins, you can withdraw there and be refunded in full.
+          fr: |
+            Vos enfants sont inscrits, sous le numéro {{ ticket.value }}. Le lien ci-dessous rappelle leurs semaines.
+
+            Jusqu’au début de la première semaine, il vous permet de vous désister et d’obtenir un remboursement intégral.
     wait: {at: *first_day}
     waiting:
       en: Until the first week begins, you can withdraw and be refunded in full.
@@ -155,7 +166,7 @@ mails:
       en: Your children have their places. Pay online, or at the town hall’s counter, to confirm them.
       fr: Vos enfants ont leurs places. Pour les confirmer, payez en ligne ou au guichet de la mairie.
 
-# Scenarios start on Monday 4 January 2027.
+# Scenarios start on Monday 4 January 2027, unless they give another day.
 scenarios:
   - name: A family pays for three stays at its band’s fee
     moves:
@@ -167,8 +178,13 @@ scenarios:
       - expect: {parked: pay, holds: [weeks.forest, weeks.circus, weeks.forest], answers: {pay.amount: 97.50}}
       - finish: pay
       - expect: {ending: granted, status: "Enrolled, number 2027-001"}
-      - wait: 7 months
-      - expect: {status: The camp has begun}
+  - name: The case ends on the first day of the first week
+    now: &june 2027-06-21 09:00
+    moves:
+      - start: *family
+      - finish: pay
+      - wait: 2w
+      - expect: {state: completed, status: The camp has begun}
   - name: Next year’s form has the family and its children, but no week and no fee
     moves:
       - start: *family
@@ -197,8 +213,9 @@ scenarios:
       - wait: 7d
       - expect: {ending: refused, holds: []}
   - name: A family that still waits on the first day gives back its other places
+    now: *june
     moves:
       - fill: weeks.circus
       - start: *family
-      - wait: 7 months
+      - wait: 2w
       - expect: {status: No place came free, holds: [], awaits: []}

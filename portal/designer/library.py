@@ -1,7 +1,11 @@
 """The procedures that ship with Portal, from which a clerk can begin."""
 
+import re
+from datetime import date, timedelta
 from functools import cache
+from pathlib import Path
 
+from portal import current
 from portal.assets import EXAMPLES
 from portal.errors import NotFound
 from portal.i18n import Message
@@ -35,19 +39,37 @@ _SUMMARIES = {
         "the director gets monthly figures."
     ),
 }
+_DAY = re.compile(r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}\b")
+_SAMPLE_ROW = re.compile(r"^ +- \{key: .*", re.MULTILINE)
+_YEAR = timedelta(weeks=52)  # so that a Monday stays one
+_NOTICE = timedelta(days=30)
+
+_load = cache(load_workflow)
 
 
-@cache
+def read_example(file: Path) -> str:
+    """Read an example, with its dates moved on by as many years as keep those of its sample rows a month away.
+
+    A form that offers only the rows that are still to come would otherwise be empty one day.
+    """
+    source = file.read_text(encoding="utf-8")
+    if not (days := _DAY.findall("\n".join(_SAMPLE_ROW.findall(source)))):
+        return source
+    late = current.now().date() + _NOTICE - date.fromisoformat(min(days))
+    years = max(0, late // _YEAR + 1)
+    return _DAY.sub(lambda day: str(date.fromisoformat(day[0]) + years * _YEAR), source)
+
+
 def examples() -> dict[str, Workflow]:
-    workflows = (load_workflow(file.read_bytes()) for file in sorted(EXAMPLES.glob("*.yaml")))
+    workflows = (_load(read_example(file)) for file in sorted(EXAMPLES.glob("*.yaml")))
     found = {workflow.key: workflow for workflow in workflows}
     return {key: found[key] for key in (*_SUMMARIES, *found) if key in found}
 
 
 def find_example(key: str) -> Workflow:
-    if key not in examples():
+    if not (example := examples().get(key)):
         raise NotFound(Message("Choose an example."))
-    return examples()[key]
+    return example
 
 
 def summary_of(example: Workflow, language: str) -> str:

@@ -3,10 +3,13 @@
 import io
 import unicodedata
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 
+from portal.analysis.scenarios import run_scenarios
 from portal.assets import EXAMPLES
+from portal.designer.library import find_example
 from portal.errors import Refusal
 from portal.loader.archives import Archive
 from portal.services.actors import COMMAND_LINE
@@ -50,6 +53,13 @@ def test_an_example_is_shown_in_french_before_it_is_copied(designer):
     assert "Quotient familial" in page.fetch(page.soup.iframe["src"]).text
     assert page.press("Copier l’exemple").url.endswith("/admin/design/camp")
     assert designer.fetch("/admin/design/_examples/none").status == 404
+
+
+def test_an_example_has_weeks_to_offer_and_passes_its_scenarios_in_any_year(portal):
+    portal.clock.set(datetime(2031, 7, 20, tzinfo=UTC))
+    designer = portal.open("/admin/design", portal.signed_in())
+    assert "Forest week – 28 June 2032" in designer.fetch("/admin/design/_examples/camp/form/en").text
+    assert not [problem for each in run_scenarios(find_example("camp")) for problem in each.problems]
 
 
 def test_a_preview_takes_a_photo_from_a_phone(designer):
