@@ -10,6 +10,7 @@ from portal.errors import Refusal
 from tests.support.browser import assert_accessible
 from tests.support.camp import enrol, lists, open_camp, parked_on, set_sizes
 from tests.support.payment_services import Stripe
+from tests.support.permits import pdf_text
 from tests.support.tables import import_file, rows_of
 
 SMALL = """\
@@ -185,3 +186,39 @@ class TestExample:
         page.goto(status)
         reads("Remboursement de 65,00 €")
         assert [cents for _, cents in stripe.ledger] == [6500, -6500] and not lists(portal)
+
+
+def test_the_receipts_name_the_waiting_list_and_the_payer(portal, publish):
+    publish(SMALL.replace("{name: child}", "{name: child, autocomplete: name}"))
+    send(portal, "ada"), send(portal, "bo")
+    said = {
+        got.to: " ".join(got.mail.paragraphs) for got in portal.mail() if "We have your request" in got.mail.subject
+    }
+    assert "“5 July” is full: you are number 1 on its waiting list." in said["bo@example.org"]
+    assert "waiting list" not in said["ada@example.org"]
+    case = portal.open(f"/admin/cases/{portal.cases('camp')[0]['reference']}", portal.signed_in())
+    receipt = case.click("Record a payment").submit(method="cash").follow().click("Receipt")
+    assert "Issued to ada ada@example.org" in " ".join(pdf_text(receipt.response.data).split())
+
+
+def test_places_are_never_negative_and_a_file_may_head_a_column_with_its_label(portal, publish):
+    publish(SMALL.replace("size: integer", "size: {type: integer, label: {en: Size, fr: Effectif prévu}}"))
+    row = portal.open("/admin/tables/weeks/row?key=w27", portal.signed_in())
+    refused = row.press("Save", **{"cell.size": "-3"})
+    assert refused.status == 422 and "cannot be negative" in refused.text
+    with pytest.raises(Refusal, match=r"Row 2, column “size”.*cannot be negative"):
+        import_file(portal, "Clé;Libellé;Effectif prévu;price\nw27;5 July;-1;60")
+    import_file(portal, "Clé;Libellé;Effectif prévu;price\nw27;5 July;4;-60")
+    assert rows_of(portal) == {"w27": {"label": "5 July", "size": "4", "price": "-60"}}
+
+
+def test_publishing_names_all_that_each_file_lacks_and_the_doctor_the_roles_that_nobody_has(portal):
+    import_file(portal, "key,district\na,north\nb,south", "streets")
+    portal.signed_in("roads_north")
+    files = [EXAMPLES / f"{name}.yaml" for name in ("camp", "street-report")]
+    said = portal.run("publish", *files, exit=1)
+    assert [line.startswith(f"{files[0]}:") for line in said.stderr.splitlines() if "no table" in line] == [True, True]
+    assert "street-report: version 1 is published" in said.stdout
+    for output in (said.stderr, portal.run("doctor", exit=None).stdout):
+        assert "roles that nobody has: roads_south." in output
+    assert "not set up the payment provider “town”" in portal.run("publish", "--create-missing", files[0]).stderr

@@ -87,6 +87,25 @@ def known_roles(site: Site) -> list[Role]:
     ]
 
 
+def names_of_role(site: Site, role: RoleText, workflow: Workflow) -> list[str]:
+    """List the names that a role can take with the site's tables as they stand, or none if that cannot be told."""
+    return possible_roles(role, workflow, _column_reader(site))
+
+
+def unstaffed_roles(site: Site, workflow: Workflow) -> list[str]:
+    """Name the roles that a workflow gives tasks to and that nobody has."""
+    assigned = {step.task.assign.role for step in workflow.steps.values() if step.task and step.task.assign.role}
+    read = _column_reader(site)
+    named = {name for role in assigned for name in possible_roles(role, workflow, read)}
+    return sorted(named.difference(store.roles_in_use(site.id)))
+
+
+def has_readers(site: Site, key: str) -> bool:
+    """Say whether any role has been given the right to open a workflow's cases, which administrators always have."""
+    grants = (each for each in all_grants(site) if each.workflow.key == key)
+    return any(right != "design" for each in grants for _, right in each.held)
+
+
 def all_grants(site: Site) -> list[Grants]:
     grants = store.all_grants(site.id)
     return [Grants(form.workflow, _held_on(form.id, grants)) for form in all_published(site)]

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
+from flask_babel import gettext
+
 from portal.delivery.mail import Mail
 from portal.engine.commands import ReportUnreachable
 from portal.engine.state import TokenState
@@ -16,6 +18,7 @@ from portal.services.mail.uploads import attach_uploads
 from portal.services.mail.wording import Wording
 from portal.services.rate_limits import RECEIPTS, allows
 from portal.services.records.documents import attachments
+from portal.services.shared.lists import places_of
 from portal.services.withdrawals import withdrawal_at
 from portal.store.cases import AnswerCache
 from portal.store.history import history
@@ -93,7 +96,18 @@ def to_applicant(context: MailContext, letter: letters.ApplicantLetter) -> Mail:
     return letter.write(context.wording, _status_url(context, letter))
 
 
-writer(letters.Receipt, _receipt_is_wanted)(to_applicant)
+@writer(letters.Receipt, _receipt_is_wanted)
+def receipt(context: MailContext, letter: letters.Receipt) -> Mail:
+    """Name the waiting lists that the case is on, whatever its author writes: a receipt could pass for a place."""
+    mail = to_applicant(context, letter)
+    waiting = [
+        gettext("“%(name)s” is full: you are number %(rank)s on its waiting list.", name=place.label, rank=place.rank)
+        for place in places_of(context.case, context.language)
+        if place.rank
+    ]
+    return replace(mail, paragraphs=(mail.paragraphs[0], *waiting, *mail.paragraphs[1:]))
+
+
 writer(letters.Decision, _decision_stands)(to_applicant)
 writer(letters.FreshStatusLink, is_still_applicant)(to_applicant)
 writer(letters.RequestWithdrawn, is_still_applicant)(to_applicant)

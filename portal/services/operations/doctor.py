@@ -25,6 +25,7 @@ from portal.services.operations.destinations import failing_destinations
 from portal.services.operations.installation import require_valid_settings
 from portal.services.operations.misfiled import suspect_cases
 from portal.services.operations.sign_on import examine_provider, expiring_keys
+from portal.services.operations.staffing import missing_staff
 from portal.services.operations.unknown_settings import unknown_events, unknown_settings
 from portal.services.operations.warnings import patience_with_sweeps, warnings_for
 from portal.services.payments.warnings import payment_warnings
@@ -64,6 +65,7 @@ def examine() -> Iterator[tuple[str, Diagnosis]]:
             if settings.level == "ok":
                 yield from (("scanner", each) for each in _scanner())
             yield from (("workflows", each) for each in _workflows())
+            yield from (("roles", each) for each in _roles())
             yield from (("documents", each) for each in _documents())
             yield from (("cases", each) for each in _cases())
             if settings.level == "ok":
@@ -164,6 +166,12 @@ def _workflows() -> Iterator[Diagnosis]:
         yield Diagnosis("error", advice)
     else:
         yield Diagnosis("ok", Message("Every version in use loads."))
+
+
+def _roles() -> Iterator[Diagnosis]:
+    for site in all_sites().values():
+        for workflow in (each.workflow for each in all_published(site)):
+            yield from (Diagnosis("warning", at_place(workflow.key, each)) for each in missing_staff(site, workflow))
 
 
 def _documents() -> Iterator[Diagnosis]:

@@ -19,11 +19,13 @@ from portal.services.records.exports import FORMATS, Download
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import outline_of
 from portal.store.database import atomically, end_reading
+from portal.store.latest_answers import latest_answers_of
 from portal.store.payments import Journal, Method, Transfer
 from portal.store.records import StoredCase
 from portal.store.teams import Reach
 
 PAYMENT, REFUND = Message("Payment"), Message("Refund")
+_OWN_NAME = ("name", "given-name", "family-name")
 _COLUMNS = (
     *(Message("Date"), Message("Receipt"), Message("Reference"), Message("Procedure"), Message("Operation")),
     *(Message("Means of payment"), Message("Amount"), Message("Currency"), Message("Payment provider")),
@@ -101,6 +103,7 @@ def receipt_of(site: Site, case: StoredCase, entry: Transfer, language: str) -> 
     title = kind.in_language(language)
     facts = [
         (Message("Receipt"), str(entry.id)),
+        (Message("Issued to"), _name_applicant(case)),
         (Message("Procedure"), outline_of(case).title.render(language)),
         (Message("Reference"), case.reference),
         (Message("Amount"), entry.amount.in_language(language)),
@@ -109,5 +112,15 @@ def receipt_of(site: Site, case: StoredCase, entry: Transfer, language: str) -> 
     ]
     sheet = sheet_for(site, case, title, language)
     end_reading()
-    section = pdf.Section("", [(label.in_language(language), text) for label, text in facts])
+    section = pdf.Section("", [(label.in_language(language), text) for label, text in facts if text])
     return pdf_attachment(f"{title} {entry.id}", pdf.from_sections(sheet, [section]))
+
+
+def _name_applicant(case: StoredCase) -> str:
+    """Give their address, after whatever the first form marks as their own name for a browser to fill in."""
+    workflow = outline_of(case)
+    start, answers = workflow.steps.get(workflow.start), latest_answers_of([case.id])[0].get(workflow.start)
+    asked = [name for name, field in start.fields.items() if field.autocomplete in _OWN_NAME] if start else []
+    given = [answers.get(name) for name in asked] if isinstance(answers, dict) else []
+    name = " ".join(part for part in given if isinstance(part, str))
+    return "\n".join(filter(None, (name, case.applicant)))

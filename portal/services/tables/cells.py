@@ -110,6 +110,19 @@ def read_rows(
     return dict(zip(keys, read, strict=True)), found
 
 
+def refuse_negative_places(rows: Sequence[TypedRow], read: Mapping[str, Cells], readers: Sequence[TableReader]) -> None:
+    """Raise WrongCells if a column that gives a number of places has less than none. `read` is from `read_rows`."""
+    columns = sorted({column for reader in readers for column in reader.places})
+    advice = Message("A number of places cannot be negative. Write 0 to close this row.")
+    if faults := [
+        CellFault(row.number or key, column, advice)
+        for row, (key, cells) in zip(rows, read.items(), strict=True)
+        for column in columns
+        if cells.get(column, "").startswith("-")
+    ]:
+        raise WrongCells(faults)
+
+
 def _read_keys(rows: Sequence[TypedRow]) -> tuple[list[str], list[CellFault]]:
     keys, faults, places = [clean_line(row.key) for row in rows], [], dict[str, int | str]()
     for row, key in zip(rows, keys, strict=True):

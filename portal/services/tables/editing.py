@@ -9,7 +9,15 @@ from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.identity.staff import Staff, clean_roles
 from portal.services.sites import Site, record_site_event
-from portal.services.tables.cells import CellFault, TypedRow, WrongCells, clean_column_names, possible_types, read_rows
+from portal.services.tables.cells import (
+    CellFault,
+    TypedRow,
+    WrongCells,
+    clean_column_names,
+    possible_types,
+    read_rows,
+    refuse_negative_places,
+)
 from portal.services.tables.changing import TableChange, TableChanged, TableEdit, change_table
 from portal.services.tables.readers import readers_of
 from portal.services.tables.reading import find_table
@@ -58,6 +66,7 @@ def edit_of_rows(table: StoredTable, rows: Sequence[TypedRow], point: str = ".")
     readers = readers_of(table)
     candidates = {column: possible_types(column, kind, readers) for column, kind in table.types.items()}
     read, types = read_rows(rows, candidates, point)
+    refuse_negative_places(rows, read, readers)
     stored = store.rows_by_keys(table.id, list(read))
     for row, (key, cells) in zip(rows, read.items(), strict=True):
         if key in stored:

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from portal import current
 from portal.delivery.spreadsheets import Cell, Heading, disarm_formulas, write_csv, write_xlsx
@@ -10,10 +11,10 @@ from portal.errors import Refusal
 from portal.i18n import Message
 from portal.services.actors import Actor
 from portal.services.sites import Site, record_site_event
-from portal.services.tables.cells import CellFault, WrongCells, possible_types, read_rows
+from portal.services.tables.cells import CellFault, WrongCells, possible_types, read_rows, refuse_negative_places
 from portal.services.tables.changing import TableChange, TableEdit, change_table, plan_change, require_table_name
 from portal.services.tables.files import TableFile, read_table_file
-from portal.services.tables.readers import readers_of
+from portal.services.tables.readers import TableReader, readers_of
 from portal.services.tables.reading import find_table
 from portal.store import tables as store
 from portal.store.database import atomically, end_reading
@@ -62,18 +63,33 @@ def import_table(
 
 
 def _edit_from(file: TableFile, table: StoredTable, wanted: Mapping[str, str]) -> TableEdit:
+    readers = readers_of(table)
+    file = _with_columns_named(file, table, readers)
     for column in wanted.keys() - {"key", *file.columns}:
         unknown = Message("The file has no column “%(column)s”.", column=column[:80])
         raise Refusal(suggesting(unknown, column, file.columns))
-    readers = readers_of(table)
     candidates = {each: possible_types(each, table.types.get(each), readers) for each in file.columns}
     candidates |= {
         each: (column_type,) for each, column_type in wanted.items() if each in candidates and not is_label(each)
     }
     rows, types = read_rows(file.rows, candidates, file.point)
+    refuse_negative_places(file.rows, rows, readers)
     _refuse_lost_zeros(file, table, rows)
     _refuse_totals(file, table, rows)
     return TableEdit(rows, types=types, is_whole=True)
+
+
+def _with_columns_named(file: TableFile, table: StoredTable, readers: Sequence[TableReader]) -> TableFile:
+    """Take a heading that is a column's label for that column, since the label is what staff see in the pages."""
+    headings = {heading: column for reader in readers for heading, column in reader.headings.items()}
+    names = {each: each for each in file.columns}
+    for heading in file.columns:
+        if heading not in table.types and (column := headings.get(heading)) and column not in names.values():
+            names[heading] = column
+    if list(names.values()) == file.columns:
+        return file
+    rows = [replace(row, cells={names[heading]: text for heading, text in row.cells.items()}) for row in file.rows]
+    return replace(file, columns=list(names.values()), rows=rows)
 
 
 def _refuse_totals(file: TableFile, table: StoredTable, rows: Mapping[str, Cells]) -> None:

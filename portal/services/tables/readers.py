@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from portal.errors import Refusal
-from portal.i18n import Message
+from portal.fields.rows import table_of
+from portal.i18n import Message, languages
 from portal.services import workflows
 from portal.store import workflows as versions
 from portal.store.tables import StoredTable
-from portal.workflow.tables import LISTED_ROWS, column_name
+from portal.workflow.model import Workflow
+from portal.workflow.tables import LISTED_ROWS, DeclaredTable, column_name
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class TableReader:
     number: int
     types: dict[str, str]  # by the table's own names for its columns
     reads_every_row: bool
+    places: set[str]  # the columns that give a number of places
+    headings: dict[str, str]  # from a column's label in any language, as a name, to the column
 
 
 def readers_of(table: StoredTable) -> list[TableReader]:
@@ -27,8 +31,21 @@ def readers_of(table: StoredTable) -> list[TableReader]:
         declared = workflow.tables.get(table.name)
         if declared and not declared.webhook and versions.is_in_use(version.workflow_id, version.id):
             types = {column_name(name): kind for name, kind in declared.columns.items()}
-            found.append(TableReader(workflow.key, version.number, types, table.name in workflow.listed_tables))
+            is_listed, places = table.name in workflow.listed_tables, _place_columns(workflow, table.name)
+            found.append(TableReader(workflow.key, version.number, types, is_listed, places, _headings(declared)))
     return found
+
+
+def _place_columns(workflow: Workflow, table: str) -> set[str]:
+    choosing = (each for each in workflow.place_fields.values() if each.kind.reads_table)
+    return {column_name(each.settings["places"]) for each in choosing if table_of(each).name == table}
+
+
+def _headings(declared: DeclaredTable) -> dict[str, str]:
+    labels = declared.column_labels.items()
+    return {
+        column_name(label.render(language)): column_name(name) for name, label in labels for language in languages()
+    }
 
 
 def can_read(declared: str, stored: str) -> bool:
