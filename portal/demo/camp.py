@@ -1,21 +1,16 @@
 """The demo's summer camp: a full week with its waiting list, payments of each kind, and a refund."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
 
-from portal import current
 from portal.delivery.payments import provider_for
 from portal.delivery.payments.simulated import Simulated
 from portal.demo.player import Story
 from portal.demo.stories import Applicant
 from portal.engine.rescue import Cancel
-from portal.services.actors import COMMAND_LINE, Actor
+from portal.services.actors import Actor
 from portal.services.payments import counter, online
 from portal.services.payments.bills import Account
 from portal.services.sites import Site
-from portal.services.tables.changing import TableEdit, change_table
-from portal.services.tables.reading import find_table
-from portal.store import tables
 from portal.store.payments import Method
 from portal.web.admin.demo import ADMIN
 
@@ -32,21 +27,8 @@ _FAMILIES: list[tuple[float, str, str, int | None, dict[str, list[str]], str]] =
 
 
 def camp_stories(site: Site) -> Iterator[tuple[float, Story]]:
-    _move_weeks_to_next_summer(site)
     for days_ago, language, name, income, children, then in _FAMILIES:
         yield days_ago, _family(Applicant(site, language, name=name), income, children, then)
-
-
-def _move_weeks_to_next_summer(site: Site) -> None:
-    """Date the sample's weeks in the coming July, since the form offers none that has begun."""
-    today = site.calendar.today(current.now())
-    july = date(today.year + (today.month >= 7), 7, 7)
-    monday = july - timedelta(days=july.weekday())
-    rows = {
-        row.key: row.cells | {"first_day": (monday + timedelta(weeks=number)).isoformat()}
-        for number, row in enumerate(tables.all_rows(find_table(site, "weeks").id))
-    }
-    change_table(site, "weeks", TableEdit(rows), COMMAND_LINE)
 
 
 def _family(who: Applicant, income: int | None, children: dict[str, list[str]], then: str) -> Story:

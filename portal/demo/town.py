@@ -4,6 +4,7 @@ from functools import partial
 
 from portal.assets import EXAMPLES
 from portal.designer import drafts
+from portal.designer.library import read_example
 from portal.i18n import Message
 from portal.loader import load_workflow
 from portal.loader.files import attach_files, read_files
@@ -84,7 +85,7 @@ def publish_examples(site: Site) -> list[Message]:
     """Publish the examples. Give what this machine lacks to show them whole."""
     notes = []
     for file in sorted(EXAMPLES.glob("*.yaml")):
-        source = file.read_text(encoding="utf-8").replace("\nstart:", f"\n{_own_keys(file.stem)}start:", 1)
+        source = read_example(file).replace("\nstart:", f"\n{_own_keys(file.stem)}start:", 1)
         workflow = load_workflow(source)
         workflow, problems = attach_files(workflow, read_files(workflow, EXAMPLES))
         notes += [at_place(workflow.key, each.message) for each in problems or missing_programs(workflow)]

@@ -8,6 +8,7 @@ from portal.delivery.payments import is_set_up
 from portal.delivery.webhooks import endpoint_for
 from portal.i18n import Message
 from portal.services.appointments.reading import calendar_named
+from portal.services.identity.rights import has_readers, names_of_role
 from portal.services.identity.staff import roles_in_use
 from portal.services.signatures.certificates import what_is_missing
 from portal.services.sites import Site
@@ -17,6 +18,8 @@ from portal.workflow.calendars import DeclaredCalendar
 from portal.workflow.model import Workflow
 from portal.workflow.roles import RoleText
 from portal.workflow.tables import DeclaredTable, column_name
+
+_MOST_ROLES_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Needs:
     calendars: list[CalendarNeed]
     roles: list[OtherNeed]
     from_operator: list[OtherNeed]
+    readers: OtherNeed | None  # for a workflow whose cases staff work on
 
     def __bool__(self) -> bool:
         return bool(self.tables or self.calendars or self.roles or self.from_operator)
@@ -74,28 +78,35 @@ def first_labels(table: DeclaredTable, language: str) -> str:
 def needs_of(site: Site, workflow: Workflow) -> Needs:
     kept_here = (table for table in workflow.tables.values() if not table.webhook)
     calendars = ((each, calendar_named(site, name)) for name, each in workflow.calendars.items())
+    roles = _roles(site, workflow)
+    is_worked_on = roles or any(step.work.payment_provider for step in workflow.steps.values())
+    readers = Message("Staff who may open its cases")
     return Needs(
         [TableNeed(table, store.table_by_name(site.id, table.name)) for table in kept_here],
         [CalendarNeed(each, len(stored.rules.desks) if stored else None) for each, stored in calendars],
-        _roles(site, workflow),
+        roles,
         list(_from_operator(site, workflow)),
+        OtherNeed(readers, has_readers(site, workflow.key) or None) if is_worked_on else None,
     )
 
 
 def _roles(site: Site, workflow: Workflow) -> list[OtherNeed]:
     assigned = (step.task.assign.role for step in workflow.steps.values() if step.task)
     held = roles_in_use(site)
-    needs = (_role(role, held) for role in (workflow.team, *assigned) if role)
+    written = dict.fromkeys(role for role in (workflow.team, *assigned) if role)
+    needs = (need for role in written for need in _role(role, names_of_role(site, role, workflow), held))
     return list({each.what.in_language("en"): each for each in needs}.values())
 
 
-def _role(role: RoleText, held: list[str]) -> OtherNeed:
-    is_held = any(map(role.could_be, held))
-    if not role.expressions:
-        return OtherNeed(Message("Staff with the role “%(role)s”", role=role.written), is_held)
+def _role(role: RoleText, names: list[str], held: list[str]) -> list[OtherNeed]:
+    """Give a need for each name that a role can take, or one for all if they are many or unknown."""
+    if 0 < len(names) <= _MOST_ROLES_NAMED:
+        return [OtherNeed(Message("Staff with the role “%(role)s”", role=name), name in held) for name in names]
+    are_held = set(names) <= set(held) if names else None
     if role.pattern.strip("… "):
-        return OtherNeed(Message("A role for each team, named “%(role)s”", role=role.pattern), is_held)
-    return OtherNeed(Message("A role for each team"), None)
+        named = Message("A role for each team, named “%(role)s”", role=role.pattern)
+        return [OtherNeed(named, any(map(role.could_be, held)) and are_held)]
+    return [OtherNeed(Message("A role for each team"), are_held)]
 
 
 def _from_operator(site: Site, workflow: Workflow) -> Iterator[OtherNeed]:

@@ -87,6 +87,24 @@ def test_the_publish_page_makes_the_tables_and_calendars_that_a_copy_needs(porta
     assert "Version 1 is live" in page.press("Create it with the sample desks").press("Publish version 1").text
 
 
+def test_the_publish_page_names_each_team_and_asks_for_rights(portal, designer):
+    def standing():
+        needs = portal.open("/admin/design/street-report/publish", designer.client).soup.select(".needs li")
+        return [(next(need.div.stripped_strings), need.select_one(".badge").text) for need in needs[1:]]
+
+    with portal.context():
+        import_table(portal.site, "streets", b"key,district\na,north\nb,south\n", COMMAND_LINE)
+    portal.signed_in("roads_north")
+    designer.press("Copy the example", example="street-report").click("Publish").press("Publish version 1")
+    assert standing() == [
+        ("Staff with the role “roads_north”", "In place"),
+        ("Staff with the role “roads_south”", "Still to do"),
+        ("Staff who may open its cases", "To check"),
+    ]
+    portal.grant("roads_north", "operate-team", "street-report")
+    assert standing()[-1][1] == "In place"
+
+
 def test_renaming_a_question_that_a_word_file_quotes_asks_first(designer):
     page = designer.press("Copy the example", example="internship").fetch("?field=0").press("Rename", name="pupil")
     assert "The Word file “internship.en.docx”" in page.text and "You would have to correct that file" in page.text
