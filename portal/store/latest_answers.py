@@ -1,31 +1,27 @@
 """Works out each step's latest answers, and reads no more than that needs for many cases at once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
+from functools import cache
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, func, select
+from sqlalchemy import ARRAY, Select, any_, bindparam, func, select
 
 from portal.engine.state import LIVE, Token
-from portal.store.database import execute, table
+from portal.store.columns import Id
+from portal.store.database import db, execute, table
 from portal.store.models.cases import AnswerRow, TokenRow
 from portal.workflow.values import Answers, Value, loads
 
 _tokens, _answers = table(TokenRow).c, table(AnswerRow).c
-_VISITS = (
-    select(_tokens.case_id, _tokens.number, _tokens.step, _tokens.fan, _tokens.answer, _tokens.memory, _tokens.state)
-    .add_columns(func.coalesce(_tokens.ended_at, _tokens.created_at))
-    .where(_tokens.case_id.in_(bindparam("cases", expanding=True)))
-    .order_by(_tokens.case_id, _tokens.number)
+_VISITS = select(
+    *(_tokens.case_id, _tokens.number, _tokens.step, _tokens.fan, _tokens.answer, _tokens.memory, _tokens.state),
+    func.coalesce(_tokens.ended_at, _tokens.created_at),
 )
-_ANSWERS = (
-    select(_answers.case_id, _answers.number, _answers.token, _answers.content)
-    .where(_answers.case_id.in_(bindparam("cases", expanding=True)))
-    .order_by(_answers.case_id, _answers.number)
-)
+_ANSWERS = select(_answers.case_id, _answers.number, _answers.token, _answers.content)
 _BY_RECENCY = attrgetter("is_live", "last_moved")
 
 
@@ -87,25 +83,34 @@ def _step_names(branches: Sequence[Visit], writers: Mapping[int, int]) -> dict[i
     return names
 
 
-def _rows(query: Executable, case_ids: Sequence[int]) -> Sequence[Any]:
-    return execute(query, {"cases": case_ids}).all()
+def latest_answers_of(case_ids: Sequence[int]) -> Iterator[Answers]:
+    """Read these cases' latest answers, without the lock. Each case's are decoded as its turn comes."""
+    # Answers are read after the tokens that name them.
+    tokens, answers = _rows_by_case(_VISITS, case_ids), _rows_by_case(_ANSWERS, case_ids)
+    return (_latest_from(tokens.get(case_id, ()), answers.get(case_id, ())) for case_id in case_ids)
 
 
-def latest_answers_of(case_ids: Sequence[int]) -> list[Answers]:
-    """Read these cases' latest answers, without the lock. Answers come after the tokens that name them."""
-    visits: defaultdict[int, list[Visit]] = defaultdict(list)
-    for case_id, number, step, fan, answer, memory, state, moved in _rows(_VISITS, case_ids):
-        sees, previous = memory.get("sees", {}), memory.get("previous")
-        visits[case_id].append(Visit(number, step, fan, answer, sees, previous, state in LIVE, moved))
-    writers: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    contents: defaultdict[int, dict[int, str | None]] = defaultdict(dict)
-    for case_id, number, token, content in _rows(_ANSWERS, case_ids):
-        writers[case_id][number], contents[case_id][number] = token, content
+def _latest_from(tokens: Sequence[Any], answers: Sequence[Any]) -> Answers:
+    visits = [
+        Visit(number, step, fan, answer, memory.get("sees", {}), memory.get("previous"), state in LIVE, moved)
+        for _, number, step, fan, answer, memory, state, moved in tokens
+    ]
+    writers, contents = {}, {}
+    for _, number, token, content in answers:
+        writers[number], contents[number] = token, content
+    # An erased answer reads as an empty one.
+    return latest_answers(visits, writers, lambda number: loads(contents[number] or "{}"))
 
-    def of_case(case_id: int) -> Answers:
-        # An erased answer reads as an empty one.
-        return latest_answers(
-            visits[case_id], writers[case_id], lambda number: loads(contents[case_id][number] or "{}")
-        )
 
-    return [of_case(case_id) for case_id in case_ids]
+def _rows_by_case(query: Select[Any], case_ids: Sequence[int]) -> dict[int, list[Any]]:
+    rows = execute(_of_cases(query, db.engine.dialect.name), {"cases": case_ids}).all()
+    return {case_id: list(its_rows) for case_id, its_rows in groupby(rows, itemgetter(0))}
+
+
+@cache
+def _of_cases(query: Select[Any], dialect: str) -> Select[Any]:
+    case_id, number = query.selected_columns[:2]
+    if dialect == "postgresql":
+        # One array, since hundreds of parameters take longer to send and to plan than their rows take to read.
+        return query.where(case_id == any_(bindparam("cases", type_=ARRAY(Id)))).order_by(case_id, number)
+    return query.where(case_id.in_(bindparam("cases", expanding=True))).order_by(case_id, number)
