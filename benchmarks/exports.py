@@ -1,19 +1,19 @@
-"""Peak memory and time of `portal export` in each format, and what a seal costs, on SQLite."""
+"""Peak memory and time of `portal export` in each format and at two sizes, and what a seal costs on SQLite."""
 
 import subprocess
 import time
 from datetime import date
 from decimal import Decimal
 
-from benchmarks.support.copies import multiply, run_sql
+from benchmarks.support.copies import multiply, run_sql, settle
 from benchmarks.support.report import heading, megabytes, milliseconds, row
-from benchmarks.support.scratch import PORTAL, scratch_portal
+from benchmarks.support.scratch import PORTAL, database_urls, scratch_portal
 from portal.engine.commands import Start
 from portal.services.actors import COMMAND_LINE
 from portal.services.commands import Origin, start_case
 from portal.services.records.seals import seal_what_moved
 
-SIZE = 100_000  # cases exported; a seal is timed among ten times as many
+SIZE = 100_000  # cases exported, after a tenth as many; a seal is timed among ten times as many
 MOVED = 1000
 WORKFLOW = """
 format: 1
@@ -49,8 +49,9 @@ def measure_export(portal, file_format):
             peak = max(peak, megabytes(process.pid, "VmHWM"))
             time.sleep(0.02)
     assert not process.returncode, f"the {file_format} export failed"
-    row(file_format, *map(round, (time.monotonic() - began, peak, output.stat().st_size / 1e6)))
+    figures = time.monotonic() - began, round(peak), round(output.stat().st_size / 1e6)
     output.unlink()
+    return figures
 
 
 def measure_seal(portal, cases):
@@ -61,15 +62,24 @@ def measure_seal(portal, cases):
             row(what, milliseconds(seal_what_moved))
 
 
-def run(databases, size):
-    with scratch_portal() as portal:
-        version = portal.publish(WORKFLOW)
-        with portal.context():
-            start_case(portal.site, version, Start(ANSWERS), Origin("first", "en"), COMMAND_LINE)
-            seal_what_moved()
-        multiply(portal, range(2, size + 1), model="1", tables=("cases", "tokens", "answers", "events"))
-        heading(f"{size:,} cases as", "seconds", "peak MB", "MB written")
+def measure_exports(portal, database, size):
+    version, cases = portal.publish(WORKFLOW), 1
+    with portal.context():
+        start_case(portal.site, version, Start(ANSWERS), Origin("first", "en"), COMMAND_LINE)
+        seal_what_moved()
+    heading(database, "cases", "seconds", "peak MB", "MB written")
+    for wanted in (max(2, size // 10), size):
+        multiply(portal, range(cases + 1, wanted + 1), model="1", tables=("cases", "tokens", "answers", "events"))
+        settle(portal)
+        cases = wanted
         for file_format in ("csv", "xlsx", "jsonl"):
-            measure_export(portal, file_format)
-        multiply(portal, range(size + 1, 10 * size + 1), model="1", tables=("cases",))
-        measure_seal(portal, 10 * size)
+            row(file_format, cases, *measure_export(portal, file_format))
+
+
+def run(databases, size):
+    for database in databases:
+        with database_urls(database) as new_url, scratch_portal(new_url()) as portal:
+            measure_exports(portal, database, size)
+            if database == "sqlite":
+                multiply(portal, range(size + 1, 10 * size + 1), model="1", tables=("cases",))
+                measure_seal(portal, 10 * size)

@@ -18,15 +18,15 @@ def measure(portal, cases):
         crowd.play(port, USERS, WARM_UP)
         began = time.perf_counter()
         timings = crowd.play(port, USERS, cases)
-        seconds, unsent = time.perf_counter() - began, portal.count("outbox WHERE due_at IS NOT NULL")
+        seconds, mails = time.perf_counter() - began, crowd.count_mails()
     assert portal.count("cases WHERE state = 'completed'") == 1 + WARM_UP + cases
     assert '"level": "error"' not in (log := (portal.folder / "log").read_text()), log
     centiles = quantiles(timings, n=100)
-    return *map(round, (cases / seconds, len(timings) / seconds, centiles[49], centiles[98])), unsent
+    return *map(round, (cases / seconds, len(timings) / seconds, centiles[49], centiles[98])), *mails.values()
 
 
 def run(databases, cases):
-    heading("database", "cases a second", "requests a second", "p50 ms", "p99 ms", "mails still queued")
+    heading("database", "cases a second", "requests a second", "p50 ms", "p99 ms", "mails queued", "sent", "dropped")
     for database in databases:
         with (
             smtp_sink() as smtp_url,

@@ -28,7 +28,7 @@ EXPORTED, MAILS, CROWD = 2000, 150, 100
 # The overdue tasks that `scale` has among 10,000 cases, and among 1,000,000.
 FEW_OVERDUE, MANY_OVERDUE = 370, 37_000
 # What takes the measures is the same for both versions.
-MEASURING = ("benchmarks/contenders/__main__.py", "benchmarks/support/measures.py")
+MEASURING = ("benchmarks/contenders/__main__.py", "benchmarks/support/measures.py", "benchmarks/support/crowd.py")
 
 
 @contextmanager
@@ -118,6 +118,8 @@ def compare_mail(versions, database, new_url):
         results = interleaved(versions.turns("serve_crowd", cases, smtp_url, urls=versions.new_urls(new_url)), 1)
     show(f"{database}: 50 users, cases a second", picked(results, "wall", lambda seconds: cases / seconds))
     show(f"{database}: 50 users, mails still queued, of about {3 * cases}", picked(results, "queued"))
+    show(f"{database}: 50 users, mails sent", picked(results, "sent"))
+    show(f"{database}: 50 users, mails dropped since their task was answered", picked(results, "dropped"))
     show(f"{database}: 50 users, a worker's MB", picked(results, "memory"))
 
 

@@ -1,5 +1,6 @@
 """Users who play approval cases against a server, each as fast as it answers."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,13 +9,16 @@ from benchmarks.support.browsers import OverHttp
 from portal.links import Link, Purpose
 from portal.services.case_links import expiry
 
+# Each case has its own reviewers. Past twenty mails to one address, the rest would wait an hour and leave as one.
+WORKFLOW = re.sub(r"(\w+)@example.org", r'"\1.{{ case.reference }}@example.org"', approval.WORKFLOW)
+
 
 class Crowd:
-    """It makes the links that the mail would hold, from the case's reference, and never reads the database."""
+    """It makes the links that the mail would hold, from the case's reference, and does not read the database to play."""
 
     def __init__(self, portal):
         self.portal, self.numbers = portal, {}
-        portal.publish(approval.WORKFLOW)
+        portal.publish(WORKFLOW)
         approval.play(portal.browser(), "/f/approval", self._learn_token_numbers)
 
     def _learn_token_numbers(self, started):
@@ -37,6 +41,11 @@ class Crowd:
 
         with ThreadPoolExecutor(users) as pool:
             return [timing for timings in pool.map(one_case, range(cases)) for timing in timings]
+
+    def count_mails(self):
+        """These users do not wait for their mail, so a task may be answered first. Its mail is then dropped."""
+        states = {"queued": "due_at IS NOT NULL", "sent": "result = 'done'", "dropped": "result = 'dropped'"}
+        return {name: self.portal.count(f"outbox WHERE {condition}") for name, condition in states.items()}
 
     def _one_case(self, port):
         browser = OverHttp(port)

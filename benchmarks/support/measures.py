@@ -104,8 +104,7 @@ def serve_crowd(url, cases, smtp_url):
         with portal.serving(WORKERS) as (port, server):
             crowd.play(port, WARM_UP, WARM_UP)
             times = timed(lambda: crowd.play(port, USERS, cases))
-            queued = portal.count("outbox WHERE due_at IS NOT NULL")
-            return times | {"queued": queued, "memory": max(map(megabytes, workers_of(server)))}
+            return times | crowd.count_mails() | {"memory": max(map(megabytes, workers_of(server)))}
 
 
 def check_examples():

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -32,6 +32,7 @@ class Column:
     label: str
     specs: dict[int, Field] = field(default_factory=dict)
     row_specs: dict[int, Mapping[str, Field]] = field(default_factory=dict)
+    text_writers: dict[int, Callable[[str], str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -54,9 +55,11 @@ class Table:
     def cells(self, record: Value, version: int) -> list[Cell]:
         cells: list[Cell] = []
         for path, column in self.columns.items():
-            value = record.get(path[0]) if len(path) == 1 and type(record) is dict else _at(record, path)
-            if type(value) is str and (spec := column.specs.get(version)):
-                cells.append(spec.format(value, self.language))
+            value = record
+            for name in path:
+                value = value.get(name) if isinstance(value, dict) else None
+            if type(value) is str and (write := column.text_writers.get(version)):
+                cells.append(write(value))
             elif type(value) in _THEIR_OWN_CELLS:
                 cells.append(value)
             else:
@@ -79,7 +82,8 @@ class Table:
         """Give the cells for a file with one table: a cell that repeats is a tuple, with a value for each row."""
         cells = self.cells(record, version)
         for table, records in self.inner_records(record):
-            rows = [table.flat_cells(each, version) for each in records]
+            write = table.flat_cells if table.inner else table.cells
+            rows = [write(each, version) for each in records]
             cells += zip(*rows, strict=True) if rows else [None] * len(table.flat_labels)
         return cells
 
@@ -164,9 +168,15 @@ class _Placer:
         words = label.render(language) if isinstance(label, Text) else label.in_language(language)
         column = self.table.columns.setdefault((*self.path, name), Column(" – ".join((*self.words, words))))
         if spec:
-            column.specs[self.version] = spec
+            column.specs[self.version], column.text_writers[self.version] = spec, _text_writer(spec, language)
         if formula:
             column.row_specs[self.version] = _row_fields(self.workflow, formula.tree, set())
+
+
+def _text_writer(spec: Field, language: str) -> Callable[[str], str]:
+    """Give what puts a field's text into words. Those of its options are worked out once."""
+    options = {value: spec.format(value, language) for value in spec.options or ()}
+    return lambda text: options.get(text) or spec.format(text, language)
 
 
 def _row_fields(workflow: Workflow, node: ast.AST, followed: set[tuple[str, str]]) -> Mapping[str, Field]:

@@ -15,7 +15,10 @@ CELL_CHARACTERS = 32_767
 HEADER_STYLE = 1
 
 _EXACT_DIGITS = 15
+_TOO_LONG = 10**_EXACT_DIGITS
+_NUMBERS = (int, Decimal)
 _MOST_PLACES = 6
+_DECIMALS = ["0." + "0" * places for places in range(_MOST_PLACES + 1)]
 _COLUMNS = 16_384
 # Excel shows its built-in formats 14 and 22 in the reader's own way of writing dates.
 _DAY, _MOMENT = 14, 22
@@ -53,33 +56,35 @@ class SheetRows:
             if isinstance(cell, str):
                 if cell:
                     cells.append(f'<c r="{column}{number}"{_text(cell)}')
+            elif type(cell) is int and -_TOO_LONG < cell < _TOO_LONG:
+                cells.append(f'<c r="{column}{number}"><v>{cell}</v></c>')
             elif cell is not None:
-                cells.append(f'<c r="{column}{number}"{self._number(cell) or _text(str(cell))}')
+                written = self._date(cell) if isinstance(cell, date) else self._number(cell)
+                cells.append(f'<c r="{column}{number}"{written or _text(str(cell))}')
         self._output.write(f'<row r="{number}">{"".join(cells)}</row>')
 
     def close(self) -> None:
         self._output.close()
 
     def _number(self, cell: object) -> str | None:
-        """Write the rest of a cell that Excel can hold as a number or a date."""
-        style = ""
-        if isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS:
-            return f"><v>{cell:d}</v></c>"
-        if isinstance(cell, int | Decimal):
-            _, digits, exponent = (exact := Decimal(cell)).as_tuple()
-            if len(digits) > _EXACT_DIGITS and not _fits_excel(exact):
-                return None
-            if (places := -int(exponent)) > 0:
-                style = self.formats["0." + "0" * min(places, _MOST_PLACES)]
-            value = float(cell)
-        elif not isinstance(cell, date) or (value := cell.toordinal() - _DAY_ZERO) < _FIRST_DAY:
+        """Write the rest of a cell that Excel can hold as a number."""
+        if not isinstance(cell, _NUMBERS):
             return None
-        elif isinstance(cell, datetime):
-            value += (cell.hour * 3600 + cell.minute * 60 + cell.second + cell.microsecond / 1e6) / 86_400
-            style = self.formats[_MOMENT]
-        else:
-            style = self.formats[_DAY]
-        return f"{style}><v>{value:.16G}</v></c>"
+        plain = format(exact := Decimal(cell), "f")
+        if len(plain) > _EXACT_DIGITS and not _fits_excel(exact):
+            return None
+        places = len(plain.partition(".")[2])
+        style = self.formats[_DECIMALS[min(places, _MOST_PLACES)]] if places else ""
+        return f"{style}><v>{float(plain):.16G}</v></c>"
+
+    def _date(self, cell: date) -> str | None:
+        """Write the rest of a cell that Excel can hold as a date."""
+        if (day := cell.toordinal() - _DAY_ZERO) < _FIRST_DAY:
+            return None
+        if not isinstance(cell, datetime):
+            return f"{self.formats[_DAY]}><v>{day}</v></c>"
+        seconds = cell.hour * 3600 + cell.minute * 60 + cell.second + cell.microsecond / 1e6
+        return f"{self.formats[_MOMENT]}><v>{day + seconds / 86_400:.16G}</v></c>"
 
 
 def _fits_excel(number: Decimal) -> bool:

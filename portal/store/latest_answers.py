@@ -1,5 +1,6 @@
 """Works out each step's latest answers, and reads no more than that needs for many cases at once."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +9,7 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from sqlalchemy import ARRAY, Select, any_, bindparam, func, select
+from sqlalchemy import ARRAY, Select, Text, any_, bindparam, func, select, type_coerce
 
 from portal.engine.state import LIVE, Token
 from portal.store.columns import Id
@@ -18,10 +19,11 @@ from portal.workflow.values import Answers, Value, loads
 
 _tokens, _answers = table(TokenRow).c, table(AnswerRow).c
 _VISITS = select(
-    *(_tokens.case_id, _tokens.number, _tokens.step, _tokens.fan, _tokens.answer, _tokens.memory, _tokens.state),
+    *_tokens["case_id", "number", "step", "fan", "answer", "state"],
+    type_coerce(_tokens.memory, Text),
     func.coalesce(_tokens.ended_at, _tokens.created_at),
 )
-_ANSWERS = select(_answers.case_id, _answers.number, _answers.token, _answers.content)
+_ANSWERS = select(*_answers["case_id", "number", "token", "content"])
 _BY_RECENCY = attrgetter("is_live", "last_moved")
 
 
@@ -87,14 +89,16 @@ def latest_answers_of(case_ids: Sequence[int]) -> Iterator[Answers]:
     """Read these cases' latest answers, without the lock. Each case's are decoded as its turn comes."""
     # Answers are read after the tokens that name them.
     tokens, answers = _rows_by_case(_VISITS, case_ids), _rows_by_case(_ANSWERS, case_ids)
-    return (_latest_from(tokens.get(case_id, ()), answers.get(case_id, ())) for case_id in case_ids)
+    decode = cache(json.loads)  # Cases that went the same way mostly have tokens with the same memory.
+    return (_latest_from(tokens.get(case_id, ()), answers.get(case_id, ()), decode) for case_id in case_ids)
 
 
-def _latest_from(tokens: Sequence[Any], answers: Sequence[Any]) -> Answers:
-    visits = [
-        Visit(number, step, fan, answer, memory.get("sees", {}), memory.get("previous"), state in LIVE, moved)
-        for _, number, step, fan, answer, memory, state, moved in tokens
-    ]
+def _latest_from(tokens: Sequence[Any], answers: Sequence[Any], decode: Callable[[str], Any]) -> Answers:
+    visits = []
+    for _, number, step, fan, answer, state, stored, moved in tokens:
+        memory = decode(stored)
+        sees, previous = memory.get("sees", {}), memory.get("previous")
+        visits.append(Visit(number, step, fan, answer, sees, previous, state in LIVE, moved))
     writers, contents = {}, {}
     for _, number, token, content in answers:
         writers[number], contents[number] = token, content

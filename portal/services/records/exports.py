@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
-from itertools import chain
+from datetime import datetime
+
+from sqlalchemy import ColumnElement
 
 from portal import current
 from portal.answers.tables import Table, table_of
@@ -12,8 +13,8 @@ from portal.caching import cached_property
 from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message, pick
 from portal.services.actors import Actor
-from portal.services.cases import batches_of_cases
-from portal.services.casework.linked_cases import describe_links
+from portal.services.cases import BATCH, batches_of_cases
+from portal.services.casework.linked_cases import describe_links, readable_cases
 from portal.services.casework.subjects import reading_of
 from portal.services.correspondence.objects import LISTINGS, correspondence_cells
 from portal.services.correspondence.reading import has_correspondence
@@ -21,11 +22,13 @@ from portal.services.records.case_objects import case_object
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import Published, version_by_id, versions_of
 from portal.store import cases
+from portal.store.case_summaries import CaseSummary, summaries_after
 from portal.store.correspondence import any_correspondence
-from portal.store.database import atomically
+from portal.store.database import atomically, end_reading
 from portal.store.date_ranges import ALL_TIME, DateRange
 from portal.store.history import History, histories, history
 from portal.store.latest_answers import latest_answers_of
+from portal.store.models.cases import CaseRow
 from portal.store.records import StoredCase
 from portal.store.teams import EVERY_CASE, Reach
 from portal.store.workflows import has_cases
@@ -83,6 +86,14 @@ def export_cases(
     return Download(name, media_type, chunks)
 
 
+@dataclass(slots=True)
+class _AnsweredCase:
+    summary: CaseSummary
+    whole: StoredCase | None  # read only if a cell needs it
+    version: int  # its number
+    answers: Answers
+
+
 @dataclass(frozen=True)
 class _Export:
     site: Site
@@ -93,22 +104,24 @@ class _Export:
     reach: Reach
 
     def json_lines(self) -> Iterator[bytes]:
-        for past in chain.from_iterable(map(histories, self._batches())):
-            yield json.dumps(case_object(self.site, past, self.reach), ensure_ascii=False).encode() + b"\n"
+        for batch in batches_of_cases(EVERY_CASE, *self._conditions):
+            for past in histories(batch):
+                yield json.dumps(case_object(self.site, past, self.reach), ensure_ascii=False).encode() + b"\n"
+            self.progress(len(batch))
 
     def csv(self) -> Iterator[bytes]:
         table, zone = self._table(), self.site.calendar.zone
         listed = [each.title for each in LISTINGS] if any_correspondence([self.form.id], self.reach) else []
         heading = Heading(table.title, [*self._about_labels(), *table.flat_labels, *self._say(*listed)])
-        rows = (
-            [
-                *self._about(case, version, answers),
-                *table.flat_cells(answers, version),
-                *(correspondence_cells(case, self.language, zone) if listed else ()),
-            ]
-            for case, version, answers in self._answered_cases()
-        )
-        return write_csv(heading, rows, self.language)
+
+        def row(case: _AnsweredCase) -> list[Cell]:
+            cells = self._about(case)
+            cells += table.flat_cells(case.answers, case.version)
+            if listed:
+                cells += correspondence_cells(case.whole, self.language, zone) if case.whole else [None] * len(listed)
+            return cells
+
+        return write_csv(heading, map(row, self._answered_cases()), self.language)
 
     def xlsx(self) -> Iterator[bytes]:
         """Write a workbook. What repeats has a sheet of its own, tied to its case by the reference."""
@@ -127,10 +140,10 @@ class _Export:
                         yield places[id(inner)], [*keys, number, *inner.cells(each, version)]
 
         def every_row() -> Iterator[tuple[int, list[Cell]]]:
-            for case, version, answers in self._answered_cases():
-                yield from rows(sheets[0][0], answers, version, self._about(case, version, answers), [case.reference])
-                if has_correspondence(case):
-                    yield from self._correspondence(history(case), len(sheets))
+            for case in self._answered_cases():
+                yield from rows(sheets[0][0], case.answers, case.version, self._about(case), [case.summary.reference])
+                if case.whole and has_correspondence(case.whole):
+                    yield from self._correspondence(history(case.whole), len(sheets))
 
         listings = [
             Heading(each.title.in_language(self.language), self._say(_REFERENCE, *each.labels), is_optional=True)
@@ -141,7 +154,7 @@ class _Export:
     def _correspondence(self, past: History, first_sheet: int) -> Iterator[tuple[int, list[Cell]]]:
         for place, listing in enumerate(LISTINGS, first_sheet):
             for row in listing.rows(past, self.language):
-                cells = (self._wall_clock(cell) if isinstance(cell, datetime) else cell for cell in row)
+                cells = (self.site.calendar.wall_clock(cell) if isinstance(cell, datetime) else cell for cell in row)
                 yield place, [past.case.reference, *cells]
 
     def _sheets(self, table: Table, first: list[str], keys: list[str]) -> Iterator[tuple[Table, Heading]]:
@@ -155,19 +168,23 @@ class _Export:
         versions = [each for each in versions_of(self.form.id) if not each.problem or has_cases(self.form.id, each.id)]
         return table_of({each.number: each.workflow for each in versions or [self.form.version]}, self.language)
 
-    def _batches(self) -> Iterator[list[StoredCase]]:
-        for batch in batches_of_cases(
-            self.reach, self.days.arrivals(self.site.calendar), tenant_id=self.site.id, workflow_id=self.form.id
-        ):
-            yield batch
-            self.progress(len(batch))
+    @cached_property
+    def _conditions(self) -> list[ColumnElement[bool]]:
+        of_workflow = CaseRow.tenant_id == self.site.id, CaseRow.workflow_id == self.form.id
+        return [*of_workflow, self.reach.condition(), self.days.arrivals(self.site.calendar)]
 
-    def _answered_cases(self) -> Iterator[tuple[StoredCase, int, Answers]]:
-        """Yield each case, with the number of its version and its latest answers."""
-        for batch in self._batches():
+    def _answered_cases(self) -> Iterator[_AnsweredCase]:
+        """Yield each case with its latest answers, oldest first, in constant memory."""
+        last_id, needs_whole = 0, self._has_clock or self._has_subjects
+        while batch := summaries_after(last_id, BATCH, *self._conditions):
             numbers = {each: version_by_id(each).number for each in {case.version_id for case in batch}}
-            for case, answers in zip(batch, latest_answers_of([case.id for case in batch]), strict=True):
-                yield case, numbers[case.version_id], answers
+            wanted = (case.id for case in batch if needs_whole or case.has_links_or_correspondence)
+            whole, answers = readable_cases(wanted, self.reach), latest_answers_of([case.id for case in batch])
+            end_reading()
+            for case, latest in zip(batch, answers, strict=True):
+                yield _AnsweredCase(case, whole.get(case.id), numbers[case.version_id], latest)
+            last_id = batch[-1].id
+            self.progress(len(batch))
 
     @cached_property
     def _states(self) -> dict[str, str]:
@@ -208,30 +225,26 @@ class _Export:
             *[Message("Linked cases")] * self._has_links,
         )
 
-    def _about(self, case: StoredCase, version: int, answers: Answers) -> list[Cell]:
+    def _about(self, answered: _AnsweredCase) -> list[Cell]:
+        case, whole, wall_clock = answered.summary, answered.whole, self.site.calendar.wall_clock
         cells: list[Cell] = [
             case.reference,
-            version,
+            answered.version,
             self._states[case.state],
             pick(case.status, self.language) if case.status else "",
             case.applicant,
-            self._wall_clock(case.created_at),
-            case.ended_at and self._wall_clock(case.ended_at),
+            wall_clock(case.created_at),
+            case.ended_at and wall_clock(case.ended_at),
         ]
         if self._has_endings:
             cells.append(case.ending and ENDINGS[case.ending].in_language(self.language))
         if self._has_clock:
-            cells += self._about_clock(case)
+            cells += self._about_clock(whole) if whole else [None] * len(_ABOUT_THE_CLOCK)
         if self._has_subjects:
-            cells.append(reading_of(case, answers).subject(self.language))
+            cells.append(whole and reading_of(whole, answered.answers).subject(self.language))
         if self._has_links:
-            cells.append(describe_links(case, self.reach, self.language))
+            cells.append(whole and describe_links(whole, self.reach, self.language))
         return cells
-
-    def _wall_clock(self, moment: datetime) -> datetime:
-        """Convert to local time, since a spreadsheet knows no time zones."""
-        at = moment.astimezone(self.site.calendar.zone)
-        return datetime.combine(at, time(at.hour, at.minute, at.second))
 
     def _say(self, *messages: Message) -> list[str]:
         return [message.in_language(self.language) for message in messages]

@@ -1,7 +1,7 @@
 """A list as a spreadsheet: the rows, the order and the columns of its pages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date
 
 from portal import current
 from portal.answers.columns import ListColumn, is_number
@@ -46,7 +46,7 @@ def export_tasks(user_inbox: Inbox, query: TaskQuery, file_format: str, language
             entry.step.title.render(language),
             *_cells(listed.reading, query.columns, language),
             *[listed.running_total] * has_budget,
-            _wall_clock(site, task.token.due),
+            task.token.due and site.calendar.wall_clock(task.token.due),
             None if is_free else entry.holder or user_inbox.owner.name,
             *(correspondence_cells(task.case, language, site.calendar.zone) if may_read else [None] * len(exchanges)),
         ]
@@ -76,7 +76,7 @@ def export_case_list(site: Site, reader: Staff, filters: Filters, file_format: s
             *[line.subject(language)] * has_subject,
             line.workflow.title.render(language),
             case.applicant,
-            _wall_clock(site, case.created_at),
+            site.calendar.wall_clock(case.created_at),
             *_cells(line.reading, filters.columns, language),
             ", ".join(each.in_language(language) for each in states),
             pick(case.status or {}, language),
@@ -105,10 +105,6 @@ def _heading(title: Message, labels: Sequence[Message | ListColumn], language: s
         each.in_language(language) if isinstance(each, Message) else each.label.render(language) for each in labels
     ]
     return Heading(title.in_language(language), words)
-
-
-def _wall_clock(site: Site, moment: datetime | None) -> datetime | None:
-    return moment and moment.astimezone(site.calendar.zone).replace(tzinfo=None, microsecond=0)
 
 
 def _download(

@@ -117,8 +117,9 @@ def test_a_hidden_section_is_not_exported(portal):
 
 
 @pytest.mark.every_database
-def test_json_lines_come_oldest_first_across_batches_and_for_one_workflow(portal, monkeypatch):
+def test_cases_come_oldest_first_across_batches_and_for_one_workflow(portal, monkeypatch):
     monkeypatch.setattr(cases, "BATCH", 2)
+    monkeypatch.setattr("portal.services.records.exports.BATCH", 2)
     for key in ("test", "other"):
         portal.publish("start: ask\nsteps:\n  ask: {form: [{name: n, type: integer}]}", key)
     for number in range(5):
@@ -126,6 +127,7 @@ def test_json_lines_come_oldest_first_across_batches_and_for_one_workflow(portal
         file_case(portal, "other", n=-1)
     lines = portal.run("export", "test").stdout.splitlines()
     assert [json.loads(line)["answers"]["ask"]["n"] for line in lines] == [0, 1, 2, 3, 4]
+    assert [row["N"] for row in exported_csv(portal)] == list("01234")
 
 
 def test_the_page_exports_only_workflows_that_the_clerk_may_read(portal, claim):
