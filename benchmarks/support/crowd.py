@@ -14,7 +14,7 @@ WORKFLOW = re.sub(r"(\w+)@example.org", r'"\1.{{ case.reference }}@example.org"'
 
 
 class Crowd:
-    """It makes the links that the mail would hold, from the case's reference, and does not read the database to play."""
+    """It makes the links that the mail would hold, from the case's reference, so playing reads no database."""
 
     def __init__(self, portal):
         self.portal, self.numbers = portal, {}
