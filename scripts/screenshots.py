@@ -5,61 +5,56 @@ import sys
 import tempfile
 import threading
 from base64 import b64encode
+from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from PIL import Image
+from playwright.sync_api import Browser, sync_playwright
 from werkzeug.serving import make_server
 
 from portal.cli._support import application
 from portal.cli.demo import HOST, demo_settings
 from portal.demo import create_demo_app, seed
 from portal.sweeps.registry import run_sweeps
-from portal.web.admin.demo import ADMIN, PASSWORD
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 SIDE_BY_SIDE = """
-<body style="margin: 0; padding: 24px; display: flex; gap: 24px; align-items: center; background: #e8ecf2">
-<img src="data:image/png;base64,{phone}" style="border: 8px solid #1a1f27; border-radius: 28px">
+<body style="margin: 0; padding: 24px; display: flex; gap: 20px; align-items: center; background: #e8ecf2">
+<img src="data:image/png;base64,{form}" style="border: 8px solid #1a1f27; border-radius: 28px">
 <img src="data:image/png;base64,{desk}" style="border: 1px solid #b8c0cc; border-radius: 8px">
 """
+COLOURS = 96
 
 
-def new_page(browser: Browser, width: int, height: int, locale: str) -> Page:
-    return browser.new_page(viewport={"width": width, "height": height}, locale=locale, bypass_csp=True)
-
-
-def picture(page: Page) -> bytes:
-    """Without the demo's own bar, which a real portal does not have."""
-    page.wait_for_load_state()
+def picture(browser: Browser, url: str, sight: str, width: int, locale: str, choices: Iterable[str] = ()) -> bytes:
+    """Photograph a line of the demo's guide, without the demo's own bar."""
+    page = browser.new_page(viewport={"width": width, "height": 820}, locale=locale, bypass_csp=True)
+    page.goto(f"{url}/demo")
+    with page.expect_navigation():
+        page.click(f"[name=sight][value={sight}]")
     page.add_style_tag(content=".demo-bar { display: none }")
+    for label in choices:
+        page.get_by_label(label).first.check()
+    page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
     return page.screenshot()
 
 
-def phone_form(browser: Browser, url: str) -> bytes:
-    page = new_page(browser, 360, 786, "fr-FR")
-    page.goto(f"{url}/f/travel")
-    answers = {"email": "karim.benali@example.org", "manager": "nadia.roussel@example.org", "destination": "Montréal"}
-    for name, value in {**answers, "amount": "1460"}.items():
-        page.fill(f"[name={name}]", value)
-    page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
-    return picture(page)
+def save(content: bytes, name: str) -> None:
+    Image.open(BytesIO(content)).convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE).save(
+        IMAGES / name, optimize=True
+    )
 
 
 def take_pictures(browser: Browser, url: str) -> None:
-    page = new_page(browser, 1120, 800, "en-GB")
-    page.goto(f"{url}/admin?q=montreal")
-    page.fill("[name=email]", ADMIN)
-    page.fill("[name=password]", PASSWORD)
-    page.keyboard.press("Enter")
-    page.click("tbody th a")
-    page.wait_for_selector(".diagram")
-    parts = {"desk": picture(page), "phone": phone_form(browser, url)}
-    page.goto(f"{url}/admin/dashboard?workflow=travel")
-    (IMAGES / "dashboard.png").write_bytes(picture(page))
-
-    both = new_page(browser, 1570, 850, "en-GB")
+    parts = {
+        "form": picture(browser, url, "appointment", 390, "fr-FR", ["Passeport"]),
+        "desk": picture(browser, url, "committee", 1120, "en-GB"),
+    }
+    both = browser.new_page(viewport={"width": 1596, "height": 884})
     both.set_content(SIDE_BY_SIDE.format(**{name: b64encode(part).decode() for name, part in parts.items()}))
-    both.screenshot(path=IMAGES / "portal.png")
+    save(both.screenshot(), "portal.png")
+    save(picture(browser, url, "dashboard", 1120, "en-GB"), "dashboard.png")
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from portal.web.templating import message
 from portal.web.tenancy import current_site
 
 blueprint = Blueprint("inbox", __name__, url_prefix="/inbox")
-add_to_menu("inbox.index", Message("Inbox"), 10)
+add_to_menu("inbox.index", Message("Inbox"), 10, also_covers=("inbox_batches",))
 
 
 def _own_inbox() -> inbox.Inbox:

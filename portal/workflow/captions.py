@@ -3,7 +3,6 @@
 from portal.durations import Duration
 from portal.i18n import Message
 from portal.workflow import model
-from portal.workflow.expressions import Expression
 
 _SHORT_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "months": "month", "years": "year"}
 
@@ -12,25 +11,12 @@ def people_caption(workflow: model.Workflow, assign: model.Assign, language: str
     if assign.is_applicant:
         return Message("Applicant").in_language(language)
     if assign.role:
-        parts = (
-            part if isinstance(part, str) else _part_caption(workflow, part, language) for part in assign.role.parts
-        )
-        return Message("Role: %(role)s", role="".join(parts)).in_language(language)
+        return Message("Role: %(role)s", role=assign.role.written).in_language(language)
     names = []
     for text in assign.emails or ():
         path = next((expression.path for expression in text.expressions), None)
         names.append(answer_caption(workflow, *path, language) if path else text.render(language))
     return ", ".join(names).replace("…", Message("Named in the case").in_language(language))
-
-
-def _part_caption(workflow: model.Workflow, part: Expression, language: str) -> str:
-    """Name, in brackets, what fills in a part of a role's name."""
-    match part.origin:
-        case ("case", "team") if "case" not in workflow.steps:
-            return f"[{Message('Team').in_language(language)}]"
-        case (step, name, *columns) if step in workflow.steps:
-            return f"[{', '.join([answer_caption(workflow, step, name, language), *columns])}]"
-    return "…"
 
 
 def duration_caption(duration: Duration, language: str) -> str:

@@ -27,7 +27,7 @@ from portal.web.tenancy import current_site
 blueprint = Blueprint("cases", __name__, url_prefix="/admin")
 blueprint.add_app_template_test(case_list.is_late, "late")
 blueprint.add_app_template_global(warnings_for)
-_CASE_PAGES = ("bulk", "corrections", "linked_cases", "maps", "opinions", "paper", "rescue")
+_CASE_PAGES = ("bulk", "case_appointments", "corrections", "linked_cases", "maps", "opinions", "paper", "rescue")
 add_to_menu("cases.index", Message("Cases"), 20, also_covers=_CASE_PAGES)
 
 
