@@ -14,7 +14,6 @@ subject: "{{ request.name }} – {{ request.purpose }}"
 calendars:
   town_hall:
     sample:
-      label: {en: Passports and identity cards, fr: Passeports et cartes d’identité}
       slot: 30m
       least_notice: 2h
       most_notice: 30d

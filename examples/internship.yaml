@@ -36,7 +36,15 @@ steps:
     title: {en: The company’s part, fr: Partie de l’entreprise}
     status: {en: With your tutor, fr: En attente de votre tuteur}
     assign: {email: "{{ request.tutor_email }}"}
-    show: [request.student, request.course, request.company, request.first_day, request.last_day]
+    show:
+      - request.student
+      - request.course
+      - request.company
+      - request.first_day
+      - request.last_day
+      # Once this part is reopened, these say why.
+      - student_signs.objection
+      - tutor_signs.objection
     form:
       - {name: duties, type: textarea, label: {en: Duties, fr: Missions confiées}}
       - {name: place, label: {en: Address of the workplace, fr: Adresse du lieu de stage}}

@@ -90,14 +90,14 @@ def _read_closure(given: Keys) -> Closure:
 
 
 def _read_calendar(given: Keys) -> DeskCalendar:
-    label, written, slot, least, most, holidays, closures = (key.read(given) for key in _CALENDAR_KEYS)
+    written, slot, least, most, holidays, closures = (key.read(given) for key in _CALENDAR_KEYS)
     desks = {}
     for key, desk in written.items():
         if not NAME.fullmatch(key):
             raise given["desks"].error(WRONG_NAME)
         hours = tuple(desk["hours"].get(day) or () for day in WEEKDAYS)
         desks[key] = Desk(key, desk["label"] or {SOURCE_LANGUAGE: key}, hours, desk["location"])
-    calendar = DeskCalendar(desks, slot, least, most, holidays == "open", closures, label)
+    calendar = DeskCalendar(desks, slot, least, most, holidays == "open", closures)
     for key, fault in calendar_faults(calendar):
         raise given.given.get(key, given.node).error(fault)
     return calendar
@@ -146,7 +146,6 @@ _CLOSURE_KEYS = (
     Key("reason", _WORDS, "What those who had booked are told.", Message("Reason"), default=""),
 )
 _CALENDAR_KEYS = (
-    Key("label", _LABEL, "What staff pages call it, in one language or in each.", Message("Title"), default={}),
     Key("desks", map_of(_DESK), "The desks, by key.", Message("Desks"), default={}, adding=Message("Add a desk")),
     Key(
         "slot",
@@ -222,7 +221,6 @@ def write_calendar(calendar: DeskCalendar) -> dict[str, Any]:
 
     return filled(
         {
-            "label": dict(calendar.label),
             **{name: str(getattr(calendar, name)) for name in ("slot", "least_notice", "most_notice")},
             "holidays": "open" if calendar.opens_on_holidays else "closed",
             "desks": {key: write_desk(desk) for key, desk in calendar.desks.items()},

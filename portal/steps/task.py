@@ -40,6 +40,7 @@ from portal.workflow.menus import among, any_document, own_questions
 from portal.workflow.model import Assign, Rule, Shown, Step, Workflow
 from portal.workflow.names import Known, Shape, no_field
 from portal.workflow.nodes import Keys
+from portal.workflow.outcomes import outcome_label
 from portal.workflow.problems import Problem, suggesting
 from portal.workflow.signing import SIGN, document_problems
 from portal.workflow.text import Text
@@ -101,7 +102,7 @@ class Task(Work):
         ),
         Key(
             "outcomes",
-            OPTIONS.but(read=partial(read_options, label=Text.from_name), input=Input.OUTCOMES),
+            OPTIONS.but(read=partial(read_options, label=outcome_label), input=Input.OUTCOMES),
             "The buttons that end the task.",
             Message("Outcomes"),
             hint=Message("The buttons at the end of the form. Empty a row to remove it."),
@@ -206,7 +207,7 @@ class Task(Work):
         if values["sign"] and not values["outcomes"]:
             values["outcomes"] = {SIGN: Text.from_message(Message("Sign the document"))}
         elif values["sign"]:
-            unlabelled = (name for name in _SIGNING_LABELS if values["outcomes"].get(name) == Text.from_name(name))
+            unlabelled = (name for name in _SIGNING_LABELS if values["outcomes"].get(name) == outcome_label(name))
             values["outcomes"] |= {name: Text.from_message(_SIGNING_LABELS[name]) for name in unlabelled}
         words = {**values.pop("mail"), **values.pop("reminder")}
         return cls(**values, **words)

@@ -90,7 +90,6 @@ class DeskCalendar:
     most_notice: Duration = field(default_factory=lambda: Duration(60, "d"))
     opens_on_holidays: bool = False
     closures: tuple[Closure, ...] = ()
-    label: Mapping[str, str] = field(default_factory=dict)  # by language
 
     def _closes_for_holiday(self, day: date, site: Calendar) -> bool:
         return not self.opens_on_holidays and site.is_holiday(day)

@@ -70,6 +70,25 @@ def test_every_page_follows_the_date_until_silence_approves(portal, clerk):
     portal.run("audit", "verify")
 
 
+def test_a_paper_request_needs_no_address_unless_the_workflow_reads_it(portal, clerk):
+    unreachable = {**SHED, "email": ""}
+    assert portal.open(f"/f/{KEY}").post(**unreachable).status == 422
+    portal.open(f"/admin/new/{KEY}", clerk).submit(**unreachable)
+    assert portal.case()["applicant"] is None and "Under review" in case_page(portal, clerk).text
+    review(portal, clerk, "incomplete", comment="The height is missing.")
+    assert "Nobody is assigned" in case_page(portal, clerk).text
+    portal.publish(SOURCE.replace("{{ request.site }}", "{{ request.email }}"))
+    assert portal.open(f"/admin/new/{KEY}", clerk).post(**unreachable).status == 422
+
+
+def test_outcomes_with_no_label_are_in_french_on_a_french_page(portal, clerk):
+    portal.publish(SOURCE.replace("refuse: {en: Refuse, fr: Refuser}", "refuse:"))
+    portal.start(KEY, **SHED)
+    page = portal.open(f"/admin/cases/{portal.case()['reference']}?lang=fr", clerk)
+    assert page.soup.select_one("button[value=refuse]").get_text().strip() == "Refuser"
+    assert "Abandon" in page.text.split() and "Abandoned" not in page.text
+
+
 def test_a_paper_request_counts_from_its_arrival_which_staff_can_correct(portal, clerk):
     form = portal.open(f"/admin/new/{KEY}", clerk)
     assert form.post(**SHED, case__received="2027-02-02").status == 422

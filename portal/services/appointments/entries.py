@@ -21,11 +21,7 @@ DURATIONS = ("slot", "least_notice", "most_notice")
 
 def shown_rules(rules: DeskCalendar, language: str) -> dict[str, str]:
     durations = {name: _spell(getattr(rules, name), language) for name in DURATIONS}
-    return _shown_label(rules.label) | durations | {"holidays": "open" if rules.opens_on_holidays else "closed"}
-
-
-def _shown_label(label: Mapping[str, str]) -> dict[str, str]:
-    return {f"label_{each}": label.get(each, "") for each in languages()}
+    return durations | {"holidays": "open" if rules.opens_on_holidays else "closed"}
 
 
 def _spell(duration: Duration, language: str) -> str:
@@ -41,13 +37,14 @@ def with_rules(rules: DeskCalendar, typed: Typed) -> DeskCalendar:
         return duration
 
     slot, least, most = map(read, DURATIONS)
-    is_open, label = typed.get("holidays") == "open", _label(typed)
-    return replace(rules, label=label, slot=slot, least_notice=least, most_notice=most, opens_on_holidays=is_open)
+    is_open = typed.get("holidays") == "open"
+    return replace(rules, slot=slot, least_notice=least, most_notice=most, opens_on_holidays=is_open)
 
 
 def shown_desk(desk: Desk) -> dict[str, str]:
     hours = dict(zip(WEEKDAYS, map(calendars.spell_hours, desk.hours), strict=True))
-    return _shown_label(desk.label) | {"location": desk.location} | hours
+    labels = {f"label_{each}": desk.label.get(each, "") for each in languages()}
+    return labels | {"location": desk.location} | hours
 
 
 def find_desk(rules: DeskCalendar, key: str) -> Desk:
@@ -58,7 +55,7 @@ def find_desk(rules: DeskCalendar, key: str) -> Desk:
 
 def with_desk(rules: DeskCalendar, key: str | None, typed: Typed) -> DeskCalendar:
     """Replace a desk, or add one. Adding the same one twice adds it once."""
-    label = _label(typed)
+    label = {each: words for each in languages() if (words := _words(typed, f"label_{each}"))}
     first_name = f"label_{next(iter(languages()))}"
     if not label:
         raise WrongEntry(first_name, Message("Give the desk a name."))
@@ -101,10 +98,6 @@ def with_closure(rules: DeskCalendar, closure: Closure, today: date) -> DeskCale
 
 def without_closure(rules: DeskCalendar, closure: Closure) -> DeskCalendar:
     return replace(rules, closures=tuple(each for each in rules.closures if each != closure))
-
-
-def _label(typed: Typed) -> dict[str, str]:
-    return {each: words for each in languages() if (words := _words(typed, f"label_{each}"))}
 
 
 def _hours(typed: Typed, name: str) -> calendars.Hours:

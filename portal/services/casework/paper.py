@@ -1,4 +1,7 @@
-"""The first form as staff see it for a request that came on paper: it also asks on which day that arrived."""
+"""The first form as staff see it for a request that came on paper: it also asks on which day that arrived.
+
+Paper often gives no email address, so the applicant's is optional there if the workflow reads it for nothing else.
+"""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -13,6 +16,7 @@ from portal.workflow import source
 from portal.workflow.evaluation import Scope
 from portal.workflow.expressions import parse_expression
 from portal.workflow.model import Step
+from portal.workflow.reads import overlap, paths_read
 from portal.workflow.text import Text
 from portal.workflow.values import Answers, Value
 
@@ -34,6 +38,16 @@ class _PaperScope(Scope):
         return found
 
 
+def _with_optional(form: tuple[Field, ...], name: str | None) -> tuple[Field, ...]:
+    def changed(field: Field) -> Field:
+        if not field.kind.holds_answer:
+            return replace(field, fields=_with_optional(field.fields, name))
+        hint = Text.from_message(Message("Leave this empty if the paper gives none. Nothing is then mailed to them."))
+        return replace(field, required=False, hint=hint) if field.name == name else field
+
+    return tuple(map(changed, form))
+
+
 @dataclass(frozen=True)
 class PaperAssignment(Assignment):
     @cached_property
@@ -41,11 +55,12 @@ class PaperAssignment(Assignment):
         step = super().step
         if not (task := step.task) or step.for_each:
             return step
-        first, *rest = task.form or [None]
+        asked = _with_optional(task.form, self._spare_address())
+        first, *rest = asked or [None]
         if first and first.kind.is_page:
             form = (replace(first, fields=(*self._questions(), *first.fields)), *filter(None, rest))
         else:
-            form = (*self._questions(), *task.form)
+            form = (*self._questions(), *asked)
         return replace(step, work=replace(task, form=form))
 
     @cached_property
@@ -55,6 +70,13 @@ class PaperAssignment(Assignment):
     def split_arrival(self, answers: Answers) -> tuple[Answers, date | None]:
         own = {name: value for name, value in answers.items() if name not in (RECEIVED, KNOWS_IT_IS_LATE)}
         return own, answers.get(RECEIVED)
+
+    def _spare_address(self) -> str | None:
+        """Name the question that gives the applicant's address, if no expression but `applicant` reads it."""
+        workflow = self.version.workflow
+        if not (path := workflow.applicant and workflow.applicant.path) or path[0] != workflow.start:
+            return None
+        return None if overlap([path], paths_read(replace(workflow, applicant=None))) else path[1]
 
     def _questions(self) -> list[Field]:
         label = Text.from_message(Message("Day on which the request arrived"))
