@@ -324,7 +324,7 @@ def test_a_trial_shows_the_documents_that_it_makes(clerk):
 
 def test_a_trial_offers_a_child_cases_outcomes_in_the_readers_language(clerk):
     clerk("/source").press("Save", source=LEAVE.replace("{status: Accepted}", "{workflow: payroll}"))
-    page = clerk("/try?lang=fr").press("Envoyer", email="ada@example.org", days="2").press("Approve")
+    page = clerk("/try?lang=fr").press("Envoyer", email="ada@example.org", days="2").press("Valider")
     assert "annulé" in page.soup.select_one("[value='finish:cancelled']").text
 
 

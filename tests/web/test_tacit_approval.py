@@ -74,7 +74,7 @@ def test_a_paper_request_needs_no_address_unless_the_workflow_reads_it(portal, c
     unreachable = {**SHED, "email": ""}
     assert portal.open(f"/f/{KEY}").post(**unreachable).status == 422
     portal.open(f"/admin/new/{KEY}", clerk).submit(**unreachable)
-    assert portal.case()["applicant"] is None and "Under review" in case_page(portal, clerk).text
+    assert not portal.mail(letter="receipt") and "Under review" in case_page(portal, clerk).text
     review(portal, clerk, "incomplete", comment="The height is missing.")
     assert "Nobody is assigned" in case_page(portal, clerk).text
     portal.publish(SOURCE.replace("{{ request.site }}", "{{ request.email }}"))
