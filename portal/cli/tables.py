@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from portal.cli._support import language, read_file, refuse_terminal, say, site_named, tenant_option, write_out
+from portal.delivery.spreadsheets import MEDIA_TYPES
 from portal.i18n import Message, languages
 from portal.services.actors import COMMAND_LINE
 from portal.services.tables import importing
@@ -72,7 +73,7 @@ def _report(change: TableChange) -> None:
 
 @command.command()
 @click.argument("name")
-@click.option("--format", "file_format", type=click.Choice(list(importing.FORMATS)), default="csv", show_default=True)
+@click.option("--format", "file_format", type=click.Choice(list(MEDIA_TYPES)), default="csv", show_default=True)
 @click.option(
     "--language", "reader", type=click.Choice(languages()), help="Write the CSV for an Excel in this language."
 )

@@ -12,7 +12,7 @@ _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\u202a-\u202e\u2066-\u2069
 
 
 class _Pipe:
-    """Having no `seek`, it makes zipfile write each entry's size after its content."""
+    """Collects what is written. Having no `seek`, it makes zipfile write each entry's size after its content."""
 
     def __init__(self) -> None:
         self.pending = bytearray()
@@ -33,7 +33,7 @@ class _Pipe:
 
 
 def write_zip(entries: Iterable[tuple[tuple[str, ...], IO[bytes]]], made_at: datetime) -> Iterator[bytes]:
-    """Each entry is its folders and name, as people typed them, and its content, which is closed once read."""
+    """Yield a ZIP in pieces. An entry is its path, as people typed it, and its content, which is closed once read."""
     pipe, taken = _Pipe(), set[str]()
     with zipfile.ZipFile(pipe, "w") as archive:
         for parts, content in entries:

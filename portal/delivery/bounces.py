@@ -29,7 +29,7 @@ def may_be_bounce(headers: bytes) -> bool:
 
 
 def read_bounce(content: bytes) -> Bounce | None:
-    """Give None for anything but a failure, such as a warning of delay or a report of delivery."""
+    """Read a report. Give None for anything but a failure, such as a warning of delay or a report of delivery."""
     from flufl.bounce import all_failures
 
     parts = list((message := email.message_from_bytes(content)).walk())

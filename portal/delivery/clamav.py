@@ -63,10 +63,10 @@ class Scanner:
                 with suppress(BrokenPipeError, ConnectionResetError):
                     connection.sendall(b"zINSTREAM\0")
                     while chunk := content.read(_CHUNK_BYTES):
-                        _until(deadline, connection).sendall(struct.pack("!I", len(chunk)) + chunk)
+                        _limited(connection, deadline).sendall(struct.pack("!I", len(chunk)) + chunk)
                     connection.sendall(struct.pack("!I", 0))
                 reply = b""
-                while b"\0" not in reply and len(reply) < 1000 and (more := _until(deadline, connection).recv(1000)):
+                while b"\0" not in reply and len(reply) < 1000 and (more := _limited(connection, deadline).recv(1000)):
                     reply += more
         except OSError as error:
             raise _failure(error.strerror or str(error)) from error
@@ -102,7 +102,7 @@ def _read_address(text: str) -> str | tuple[str, int] | None:
     return parts.path if parts.scheme == "unix" and parts.path and not parts.netloc else None
 
 
-def _until(deadline: float, connection: socket.socket) -> socket.socket:
+def _limited(connection: socket.socket, deadline: float) -> socket.socket:
     connection.settimeout(max(deadline - monotonic(), 0.001))
     return connection
 

@@ -1,4 +1,4 @@
-"""How the outside world says no."""
+"""The error of a call to the outside world, and whose fault it is."""
 
 from enum import Enum, auto
 
@@ -14,7 +14,7 @@ class FailureScope(Enum):
 
 
 class DeliveryError(Exception):
-    """It may work later, after `retry_after` seconds if the other side said so; or, if `is_permanent`, never.
+    """A failed call. Unless it `is_permanent`, it may work later, after `retry_after` seconds if that is known.
 
     Unless the job is to blame, the message is shown to every tenant that waits for the destination.
     """

@@ -182,11 +182,11 @@ def _basic_credentials(userinfo: str) -> str:
 
 
 def _tls_context(address: Url) -> ssl.SSLContext | None:
-    return _trusting(*map(os.environ.get, _CERTIFICATE_VARIABLES)) if address.scheme == "https" else None
+    return _load_authorities(*map(os.environ.get, _CERTIFICATE_VARIABLES)) if address.scheme == "https" else None
 
 
 @cache
-def _trusting(*paths: str | None) -> ssl.SSLContext:
+def _load_authorities(*paths: str | None) -> ssl.SSLContext:
     """Load the system's authorities and those at these paths, once."""
     context = ssl.create_default_context()
     for path in set(filter(None, paths[2:])):

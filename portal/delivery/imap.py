@@ -3,7 +3,6 @@
 import imaplib
 import re
 import socket
-import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
@@ -14,7 +13,7 @@ from portal.delivery.failures import DeliveryError, FailureScope
 from portal.delivery.mail import one_line
 from portal.delivery.mail_login import LoginRefused, log_in_with_token, plain_credentials
 from portal.delivery.mail_settings import MailServer
-from portal.delivery.sockets import Watchdog
+from portal.delivery.sockets import Watchdog, tls_context
 from portal.i18n import Message
 
 CALL_SECONDS = 20.0
@@ -31,10 +30,7 @@ class _Client(imaplib.IMAP4):
         super().__init__(server.host, server.port)
 
     def _create_socket(self, timeout: float | None) -> socket.socket:
-        opened = self.watchdog.connect(self.host, self.port)
-        if self.server.starts_in_tls:
-            return ssl.create_default_context().wrap_socket(opened, server_hostname=self.host)
-        return opened
+        return self.watchdog.connect(self.host, self.port, self.server.starts_in_tls)
 
 
 class Folder:
@@ -86,18 +82,18 @@ class Folder:
 
     def _by_uid(self, command: str, *arguments: str) -> list[Any]:
         assert self._client
-        return _accepted(self._client.uid(command, *arguments))
+        return _require_ok(self._client.uid(command, *arguments))
 
     def _open(self) -> None:
         server = self.server
         self._client = client = _Client(server, self._watchdog)
         if server.uses_starttls:
-            client.starttls(ssl.create_default_context())
+            client.starttls(tls_context())
         if server.oauth:
             log_in_with_token(server.user, server.oauth, lambda credentials: _log_in(client, "XOAUTH2", credentials))
         else:
             _log_in(client, "PLAIN", plain_credentials(server))
-        _accepted(client.select(f'"{server.folder}"', readonly=True))
+        _require_ok(client.select(f'"{server.folder}"', readonly=True))
         self.validity = int(client.response("UIDVALIDITY")[1][-1] or 0)
 
     @contextmanager
@@ -124,7 +120,7 @@ def _log_in(client: _Client, mechanism: str, credentials: bytes) -> None:
         raise LoginRefused(client.server.host, str(error)) from None
 
 
-def _accepted(reply: tuple[str, list[Any]]) -> list[Any]:
+def _require_ok(reply: tuple[str, list[Any]]) -> list[Any]:
     status, data = reply
     if status != "OK":
         raise imaplib.IMAP4.error(bytes(data[-1] or b"").decode(errors="replace"))

@@ -31,9 +31,9 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Mail:
-    """Plain text throughout: the templates escape it. `action` is a label and the one address to open.
+    """A mail's words, in plain text that the templates escape.
 
-    A mail that lists several has `links` instead.
+    `action` is a label and the one address to open. A mail that lists several has `links` instead.
     """
 
     subject: str

@@ -35,7 +35,7 @@ def program() -> str | None:
     return shutil.which("soffice") or shutil.which("libreoffice")
 
 
-def lack() -> Message | None:
+def why_unavailable() -> Message | None:
     """Say why Word files cannot be made into PDFs on this machine, if they cannot."""
     if not program():
         return Message("LibreOffice is not installed. On Debian, install libreoffice-writer.")

@@ -55,7 +55,7 @@ class Client:
 
     def probe(self) -> bool:
         """Fetch what every sign-in needs, and tell whether the provider lets people sign out."""
-        provider = self._description()
+        provider = self._fetch_description()
         _keys_of(provider)
         return bool(provider.get("end_session_endpoint"))
 
@@ -64,24 +64,24 @@ class Client:
         asked |= {"scope": self.scopes, "state": state, "nonce": nonce}
         if self.uses_pkce:
             asked |= {"code_challenge": create_s256_code_challenge(verifier), "code_challenge_method": "S256"}
-        return str(add_params_to_uri(self._description()["authorization_endpoint"], asked))
+        return str(add_params_to_uri(self._fetch_description()["authorization_endpoint"], asked))
 
     def sign_out_address(self, id_token: str, return_address: str) -> str | None:
         """Give the address that ends the session at the provider, if it has one."""
-        if not (endpoint := self._description().get("end_session_endpoint")):
+        if not (endpoint := self._fetch_description().get("end_session_endpoint")):
             return None
         asked = {"id_token_hint": id_token} if id_token else {"client_id": self.id}
         asked |= {"post_logout_redirect_uri": return_address, "state": secrets.token_hex(32)}
         with _reading("end_session_endpoint"):
-            return str(add_params_to_uri(_private(endpoint), asked))
+            return str(add_params_to_uri(_require_https(endpoint), asked))
 
     def identify(self, code: str, nonce: str, verifier: str) -> Identity:
         """Verify the ID token, and complete it from UserInfo, where the code flow may put all but `sub`."""
-        provider = self._description()
+        provider = self._fetch_description()
         keys = _keys_of(provider)
         try:
             tokens = self._redeem(provider, code, verifier)
-            claims = self._verified(keys, tokens, nonce)
+            claims = self._verify(keys, tokens, nonce)
             more = self._user_info(provider, keys, tokens["access_token"])
             if more is not None and more["sub"] != claims["sub"]:
                 raise ValueError("UserInfo is about someone else")
@@ -91,16 +91,16 @@ class Client:
         if self.accepted_acr and claims.get("acr") not in self.accepted_acr:
             log.warning("%s gave the acr %r, and not one of %s", self.issuer, claims.get("acr"), self.accepted_acr)
             raise Refusal(Message("This site needs a stronger way of signing in than the one that you used."))
-        return Identity(_merged(claims, more or {}), tokens["id_token"])
+        return Identity(_merge_claims(claims, more or {}), tokens["id_token"])
 
-    def _description(self) -> dict[str, Any]:
+    def _fetch_description(self) -> dict[str, Any]:
         with _reading("openid-configuration"):
-            provider = _document(self.issuer.rstrip("/") + "/.well-known/openid-configuration")
+            provider = _fetch_json(self.issuer.rstrip("/") + "/.well-known/openid-configuration")
             if provider["issuer"] != self.issuer:
                 raise ProviderDown(Message("It calls itself %(name)s.", name=str(provider["issuer"])[:200]))
             optional = {"userinfo_endpoint"} & provider.keys()
             for name in ("authorization_endpoint", "token_endpoint", "jwks_uri", *optional):
-                _private(provider[name])
+                _require_https(provider[name])
             return provider
 
     def _redeem(self, provider: dict[str, Any], code: str, verifier: str) -> dict[str, Any]:
@@ -122,7 +122,7 @@ class Client:
             raise ValueError(f"the token endpoint answered {reply.status}, {error}")
         return dict(reply.json())
 
-    def _verified(self, keys: KeySet, tokens: dict[str, Any], nonce: str) -> dict[str, Any]:
+    def _verify(self, keys: KeySet, tokens: dict[str, Any], nonce: str) -> dict[str, Any]:
         token = _decode(tokens["id_token"], keys)
         claims = CodeIDToken(
             token.claims,
@@ -152,7 +152,7 @@ class Client:
         return claims
 
 
-def _merged(token: dict[str, Any], user_info: dict[str, Any]) -> dict[str, Any]:
+def _merge_claims(token: dict[str, Any], user_info: dict[str, Any]) -> dict[str, Any]:
     """Prefer the ID token's claims. What vouches for one address is not applied to another."""
     if "email" not in token and token.get("xms_edov") not in (False, "false"):
         token.pop("xms_edov", None)
@@ -167,7 +167,7 @@ def _decode(signed: str | bytes, keys: KeySet) -> jwt.Token:
 
 def _keys_of(provider: dict[str, Any]) -> KeySet:
     with _reading("jwks_uri"):
-        return KeySet.import_key_set({"keys": _document(provider["jwks_uri"])["keys"]})
+        return KeySet.import_key_set({"keys": _fetch_json(provider["jwks_uri"])["keys"]})
 
 
 @contextmanager
@@ -180,15 +180,15 @@ def _reading(name: str) -> Iterator[None]:
         ) from None
 
 
-def _private(address: str) -> str:
+def _require_https(address: str) -> str:
     parts = urlsplit(str(address))
     if parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in _LOOPBACK):
         raise ValueError(f"{address} is not an HTTPS address")
     return address
 
 
-def _document(address: str) -> dict[str, Any]:
-    reply = _call("GET", _private(address), {"Accept": "application/json"})
+def _fetch_json(address: str) -> dict[str, Any]:
+    reply = _call("GET", _require_https(address), {"Accept": "application/json"})
     if not reply.is_success:
         raise _failure(address, f"HTTP {reply.status}")
     return dict(reply.json())

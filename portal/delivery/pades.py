@@ -36,7 +36,7 @@ class Certificate:
         self.signer = signers.SimpleSigner.load_pkcs12_data(content, (), passphrase)
 
 
-def self_signed(name: str) -> bytes:
+def make_self_signed(name: str) -> bytes:
     """Make a PKCS #12 file that no PDF reader will trust, with no password."""
     key, now = rsa.generate_private_key(65537, 2048), datetime.now(UTC)
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])

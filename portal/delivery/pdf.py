@@ -187,10 +187,11 @@ def _compile(sheet: Sheet, blocks: Sequence[Node]) -> bytes:
 
 def _run_typst(request: bytes) -> subprocess.CompletedProcess[bytes]:
     command = [sys.executable, "-P", typst_process.__file__]
+    # Portal's own variables hold its secrets.
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PORTAL_")}
+    variables["RAYON_NUM_THREADS"] = "1"  # so that the bound on memory does not depend on the number of cores
     if _drawing.acquire(timeout=QUEUE_SECONDS):
         try:
-            # One thread, so that the bound on memory does not depend on the number of cores.
-            variables = {**os.environ, "RAYON_NUM_THREADS": "1"}
             child = subprocess.run(command, input=request, capture_output=True, env=variables, timeout=DEADLINE_SECONDS)
             # A service that is being stopped passes these on. They say nothing of the document.
             if -child.returncode not in (signal.SIGTERM, signal.SIGINT):

@@ -41,7 +41,7 @@ _TRANSFER = TransferConfig(multipart_threshold=PART_BYTES, multipart_chunksize=P
 
 
 class S3Storage:
-    """PORTAL_S3_URL is the endpoint, then the bucket, then any prefix."""
+    """A bucket. PORTAL_S3_URL is the endpoint, then the bucket, then any prefix."""
 
     def __init__(self, variables: Variables) -> None:
         url = urlsplit(variables.url("S3_URL", "", ("https", "http")))
@@ -60,7 +60,7 @@ class S3Storage:
             self.client.upload_fileobj(_KeptOpen(content), self.bucket, self.prefix + key, Config=_TRANSFER)  # type: ignore[arg-type]
 
     def open(self, key: str) -> IO[bytes]:
-        """Fetched whole first, so that a failing store gives an error and not half a file."""
+        """Fetch a whole file first, so that a failing store gives an error and not half a file."""
         copy, size = SpooledTemporaryFile(_IN_MEMORY_BYTES), 1  # noqa: SIM115
         with _plain_errors():
             while (start := copy.tell()) < size:
@@ -114,7 +114,7 @@ def _send(request: AWSPreparedRequest, **_: object) -> AWSResponse:
 
 
 class _KeptOpen:
-    """boto3 closes what it uploads, and the stream is the caller's."""
+    """Keeps the caller's stream from boto3, which closes what it uploads."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.read = stream.read

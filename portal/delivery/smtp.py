@@ -2,7 +2,6 @@
 
 import smtplib
 import socket
-import ssl
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from portal.delivery.mail import MimeMessage, one_line
 from portal.delivery.mail_login import LoginRefused, log_in_with_token, plain_credentials
 from portal.delivery.mail_settings import MailServer, ehlo_name
 from portal.delivery.smtp_replies import Stage, refusal
-from portal.delivery.sockets import Watchdog
+from portal.delivery.sockets import Watchdog, tls_context
 from portal.i18n import Message
 
 # From connecting to the message's last byte.
@@ -30,10 +29,7 @@ class _Client(smtplib.SMTP):
         super().__init__(server.host, server.port, ehlo_name())
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-        opened = self.watchdog.connect(host, port)
-        if self.server.starts_in_tls:
-            return ssl.create_default_context().wrap_socket(opened, server_hostname=host)
-        return opened
+        return self.watchdog.connect(host, port, self.server.starts_in_tls)
 
 
 class SmtpConnection:
@@ -44,7 +40,7 @@ class SmtpConnection:
         self._needs_reset = False
 
     def send(self, message: MimeMessage) -> None:
-        """Raise a DeliveryError that says whether the relay or this mail is to blame."""
+        """Send a mail, or raise a DeliveryError that says whether the relay or this mail is to blame."""
         with self._failing(FailureScope.DESTINATION), self._watchdog.deadline(CALL_SECONDS):
             client = self._give_envelope(message.sender, message.recipient, len(message.content))
         # From here on, a silence may be due to this one message.
@@ -130,7 +126,7 @@ class SmtpConnection:
         self._needs_reset = False
         _greet(client)
         if self.server.uses_starttls:
-            client.starttls(context=ssl.create_default_context())
+            client.starttls(context=tls_context())
             _greet(client)
         if self.server.oauth:
             log_in_with_token(self.server.user, self.server.oauth, partial(_authenticate, client, "XOAUTH2"))

@@ -10,7 +10,7 @@ from portal.delivery.smtp import SmtpConnection
 
 
 class SmtpPool:
-    """A worker borrows a connection for one mail at a time, so a long queue cannot keep it from the others."""
+    """Lends a connection for one mail at a time, so that a long queue cannot keep it from the others."""
 
     def __init__(self, server: MailServer, size: int) -> None:
         self.server = server

@@ -1,15 +1,29 @@
-"""Puts a deadline on a whole exchange over a socket, whose own timeout starts again with each byte."""
+"""Connects to a mail server, with a deadline on a whole exchange: a socket's timeout starts again with each byte."""
 
+import os
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import cache
 from time import monotonic, sleep
 
 # For each address of a host, so that a dead one leaves time for the next.
 _CONNECT_SECONDS = 10
 _LOOK_EVERY_SECONDS = 0.1
+
+
+def tls_context() -> ssl.SSLContext:
+    """Give what checks a mail server's certificate."""
+    return _load_authorities(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _load_authorities(*paths: str | None) -> ssl.SSLContext:
+    """Load them once, since that takes as long as several mails. OpenSSL finds these paths by itself."""
+    return ssl.create_default_context()
 
 
 class Watchdog:
@@ -52,7 +66,7 @@ class Watchdog:
     def seconds_left(self) -> float:
         return max(self._ends_at - monotonic(), 0)
 
-    def connect(self, host: str, port: int) -> socket.socket:
+    def connect(self, host: str, port: int, with_tls: bool) -> socket.socket:
         """Connect within the running deadline. A name's look-up has no timeout, so a thread makes it."""
         connecting: Future[socket.socket] = Future()
 
@@ -75,7 +89,7 @@ class Watchdog:
             self._socket = opened.dup()
         if not self.seconds_left:
             self.hang_up()
-        return opened
+        return tls_context().wrap_socket(opened, server_hostname=host) if with_tls else opened
 
     def hang_up(self) -> None:
         with self._lock:

@@ -15,6 +15,7 @@ from portal.delivery.sheet_rows import NumberFormats, SheetRows, fill_workbook
 
 Cell: TypeAlias = str | int | Decimal | date | datetime | tuple["Cell", ...] | None
 
+MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 CHUNK_BYTES = 64_000
 SHEET_ROWS = 1_048_576
 
@@ -34,7 +35,7 @@ class Heading:
 
 
 def write_csv(heading: Heading, rows: Iterable[Sequence[Cell]], language: str) -> Iterator[bytes]:
-    """Where decimals take a comma, Excel expects semicolons between cells. The BOM tells it that this is UTF-8."""
+    """Write CSV, in UTF-8 with a BOM. Where decimals take a comma, Excel expects semicolons between cells."""
     from babel.numbers import get_decimal_symbol
 
     point = "," if get_decimal_symbol(language) == "," else "."

@@ -15,7 +15,7 @@ from portal.i18n import Message
 
 
 class Storage(Protocol):
-    """Each method raises Unavailable if the store is down or full."""
+    """A place for files. Each method raises Unavailable if the store is down or full."""
 
     def save(self, key: str, content: IO[bytes]) -> None:
         """Store a whole file durably, or nothing."""

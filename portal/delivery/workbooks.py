@@ -49,9 +49,7 @@ def _read(content: bytes, unpacked_bytes: int) -> dict[str, Sheet]:
         for number, row in enumerate(worksheet.iter_rows(), start=1):
             if (cells := cells + 10 + len(row)) > CELLS:
                 raise too_large
-            if row and (
-                texts := {n: text for n, cell in enumerate(row) if cell.value is not None and (text := _as_shown(cell))}
-            ):
+            if texts := {n: text for n, cell in enumerate(row) if cell.value is not None and (text := _as_shown(cell))}:
                 sheet[number] = texts
     return sheets
 

@@ -21,7 +21,7 @@ _BY_NAME = {sight.name: sight for sights in SIGHTS.values() for sight in sights}
 @blueprint.get("/demo")
 @access.anyone
 def index() -> str:
-    return render_template("demo/guide.html", sights=SIGHTS, office_lack=office.lack())
+    return render_template("demo/guide.html", sights=SIGHTS, office_lack=office.why_unavailable())
 
 
 @blueprint.post("/demo")

@@ -42,7 +42,7 @@ def with_stored_files(tenant_id: int, workflow: Workflow) -> tuple[Workflow, Pro
 def missing_programs(workflow: Workflow) -> Iterator[Problem]:
     """Warn of what a workflow's documents need and this machine lacks."""
     for step in workflow.steps.values():
-        if (document := step.work.document) and document.template and (lack := office.lack()):
+        if (document := step.work.document) and document.template and (lack := office.why_unavailable()):
             plain = Message("This document will have its text, but not the layout of its Word file. %(cause)s")
             yield Problem(step.line, plain.with_values(cause=lack), step.name, True)
         if document and document.draws_uploads and not pictures.is_available():

@@ -7,7 +7,7 @@ from importlib import import_module
 from sqlalchemy import Executable, Integer, bindparam, case, or_, select, update
 
 from portal.store.columns import Moment
-from portal.store.database import db, execute, insert_unless_present, table
+from portal.store.database import add_if_absent, db, execute, table
 from portal.store.models.counters import CounterRow
 
 _counters = table(CounterRow)
@@ -32,8 +32,7 @@ def count(digest: str, amount: int, most: int, now: datetime, period_end: dateti
     # MariaDB has such a statement too, but gives the same count for a row that it added and one that it left alone.
     if execute(_COUNT, given).rowcount:
         return True
-    first = insert_unless_present(_counters).execution_options(preserve_rowcount=True)
-    if execute(first, {"digest": digest, "used": amount, "ends_at": period_end}).rowcount:
+    if add_if_absent(_counters, {"digest": digest, "used": amount, "ends_at": period_end}):
         return True
     return bool(execute(_COUNT, given).rowcount)  # another may have added it since
 

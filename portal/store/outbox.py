@@ -158,7 +158,7 @@ def _as_seen(job: Job) -> dict[str, int]:
 
 
 def claim(job: Job, now: datetime, lease_end: datetime) -> Job | None:
-    """Give the job, now held by this caller alone; None if another came first. It remembers its queue."""
+    """Give the job, now held by this caller alone, or None if another came first. It keeps the name of its queue."""
     return _claim(_WHILE_DUE, job, now, lease_end, now=now)
 
 

@@ -62,11 +62,12 @@ def work_through(queue: str, should_stop: Callable[[], bool] = lambda: False) ->
             outage = outages.outage_of(destination)
             if outage and outage.paused_until and not (outage := destinations.begin_trial(outage)):
                 break
-            count, outcome = 0, None
             if job.lane is Lane.MAIL and queue != destinations.GATHERED_MAIL:
                 count, outcome = _send_in_a_row(job, smtp, next_mail)
             elif claimed := _claim(job):
                 count, outcome = 1, _do_work(claimed) if job.lane is Lane.WORK else _send_together(claimed, smtp)
+            else:
+                count, outcome = 0, None
             done += count
             _record_health(destination, outage, outcome)
             end_reading()
@@ -168,7 +169,8 @@ def _send_in_a_row(
         _record_outcome(job, outcome)
         return claim_and_screen(next_mail())
 
-    count, outcome = 0, None
+    count = 0
+    outcome: Outcome | None = None
     in_hand = atomically(partial(claim_and_screen, JobInCase(first)))
     while in_hand:
         job, screened = in_hand
@@ -201,7 +203,7 @@ def _send_together(first: Job, smtp: SmtpPool | None) -> Outcome | None:
         if not (carried := [job for job in jobs if job.id in entries]):
             return None
         newest = max(carried, key=lambda job: job.id)
-        carrier = mailing.context_of(gathered.carrier_of(entries, newest))
+        carrier = mailing.context_of(gathered.job_carrying(entries, newest))
         outcome = _attempt(newest, partial(mailing.deliver, carrier, smtp))
         if isinstance(outcome, Result):
             # At one moment, by which a bounce of this mail finds them all.

@@ -13,7 +13,7 @@ from portal.i18n import Message
 from portal.services.answering import uploads
 from portal.services.files import previews
 from portal.services.records.documents import CaseDocument, document_file
-from portal.services.records.exports import Download
+from portal.services.records.downloads import Download
 from portal.services.sites import Site
 from portal.store.records import StoredCase
 from portal.workflow.values import File, Value, files_in

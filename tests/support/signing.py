@@ -11,7 +11,7 @@ import pytest
 from asn1crypto import tsp
 from pyhanko.sign.timestamps import DummyTimeStamper
 
-from portal.delivery.pades import Certificate, self_signed
+from portal.delivery.pades import Certificate, make_self_signed
 
 AGREEMENT = """
 applicant: ask.email
@@ -32,7 +32,7 @@ steps:
   send: {notify: {to: applicant, subject: Signed, body: Here it is., attach: [paper]}}
 """
 
-certificate = cache(self_signed)
+certificate = cache(make_self_signed)
 
 
 def seal_settings(folder):

@@ -11,7 +11,7 @@ from portal.fields.base import Field, answer_fields, has_points
 from portal.i18n import pick
 from portal.services.casework.case_list import Filters, Line, every_line
 from portal.services.identity.staff import Staff
-from portal.services.records.exports import Download
+from portal.services.records.downloads import Download
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import Published, outline_of
 from portal.store.database import atomically

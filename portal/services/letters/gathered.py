@@ -51,7 +51,7 @@ def entry_for(job: Job) -> Entry | None:
         return f"{mail.subject} · {context.wording.step_title(context.token)}", mail.action[1]
 
 
-def carrier_of(entries: Mapping[int, Entry], newest: Job) -> Job:
+def job_carrying(entries: Mapping[int, Entry], newest: Job) -> Job:
     """Make the job that sends these entries. It holds links, so it is never stored.
 
     It has the Message-ID of its newest task, so that a retry that has gained a task is not taken for a copy.

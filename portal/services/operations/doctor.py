@@ -180,7 +180,7 @@ def _documents() -> Iterator[Diagnosis]:
     for workflow in workflows:
         yield from (Diagnosis("warning", at_place(workflow.key, each.message)) for each in missing_programs(workflow))
     named = (file for workflow in workflows for step in workflow.steps.values() for file in files_named_by(step))
-    if any(file.is_template for file in named) and not office.lack():
+    if any(file.is_template for file in named) and not office.why_unavailable():
         yield _attempt(_office)
 
 

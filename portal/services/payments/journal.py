@@ -8,14 +8,14 @@ from itertools import chain
 
 from portal.delivery import pdf
 from portal.delivery.mail import Attachment
-from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
+from portal.delivery.spreadsheets import MEDIA_TYPES, Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message
 from portal.money import Amount
 from portal.services.actors import Actor
 from portal.services.mail.dates import spell_moment
 from portal.services.payments.bills import METHODS
 from portal.services.records.documents import pdf_attachment, sheet_for
-from portal.services.records.exports import FORMATS, Download
+from portal.services.records.downloads import Download
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import outline_of
 from portal.store.database import atomically, end_reading
@@ -77,7 +77,7 @@ def export_journal(site: Site, journal: Journal, file_format: str, language: str
         chunks = write_xlsx([heading, totals], chain(((0, row) for row in rows), _total_rows(journal, language)))
     atomically(lambda: record_site_event(site, "payments.exported", actor, format=file_format))
     first, last = site.calendar.today(journal.since), site.calendar.today(journal.until) - timedelta(days=1)
-    return Download(f"payments-{first}-{last}.{file_format}", FORMATS[file_format][0], chunks)
+    return Download(f"payments-{first}-{last}.{file_format}", MEDIA_TYPES[file_format], chunks)
 
 
 def _row(site: Site, entry: Transfer, language: str) -> list[Cell]:

@@ -20,7 +20,8 @@ from portal.services.correspondence.reading import messages_of, opinions_of
 from portal.services.files.scanning import ScanPending
 from portal.services.records.case_objects import case_object
 from portal.services.records.documents import CaseDocument, document_file, documents_of
-from portal.services.records.exports import ENDINGS, STATES, Download
+from portal.services.records.downloads import Download
+from portal.services.records.state_names import ENDINGS, STATES
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import workflow_of
 from portal.steps import empty_step

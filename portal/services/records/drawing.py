@@ -43,7 +43,7 @@ class Drawing:
 
     def as_pdf(self) -> bytes | None:
         """Draw the PDF, or give None if this machine has nothing to draw it with. Raises TooLarge or Unavailable."""
-        if self.words.get("template") and not office.lack() and (content := self._from_template()):
+        if self.words.get("template") and not office.why_unavailable() and (content := self._from_template()):
             return content
         if not pdf.is_available():
             return None
@@ -85,7 +85,7 @@ class Drawing:
         markdown: str = self.words["markdown"]
         if not self.words.get("template"):
             return markdown
-        notice = (_WITHOUT_LAYOUT if office.lack() else _NOT_LAID_OUT).in_language(self.words["language"])
+        notice = (_WITHOUT_LAYOUT if office.why_unavailable() else _NOT_LAID_OUT).in_language(self.words["language"])
         return f"*{escape_markdown(notice)}*\n\n{markdown}"
 
     def _upload_reader(self) -> Callable[[File], Picture]:

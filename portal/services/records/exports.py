@@ -1,7 +1,7 @@
 """Every case of a workflow as one file, made a batch at a time while it is sent."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement
 from portal import current
 from portal.answers.tables import Table, table_of
 from portal.caching import cached_property
-from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
+from portal.delivery.spreadsheets import MEDIA_TYPES, Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message, pick
 from portal.services.actors import Actor
 from portal.services.cases import BATCH, batches_of_cases
@@ -19,6 +19,8 @@ from portal.services.casework.subjects import reading_of
 from portal.services.correspondence.objects import LISTINGS, correspondence_cells
 from portal.services.correspondence.reading import has_correspondence
 from portal.services.records.case_objects import case_object
+from portal.services.records.downloads import Download
+from portal.services.records.state_names import ENDINGS, STATES
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import Published, version_by_id, versions_of
 from portal.store import cases
@@ -34,13 +36,6 @@ from portal.store.teams import EVERY_CASE, Reach
 from portal.store.workflows import has_cases
 from portal.workflow.values import Answers, Value
 
-STATES = {
-    "running": Message("In progress"),
-    "completed": Message("Completed"),
-    "cancelled": Message("Cancelled"),
-    "failed": Message("Failed"),
-}
-ENDINGS = {"granted": Message("Request granted"), "refused": Message("Request refused")}
 _CLOCKS = {
     "running": Message("Time limit running"),
     "paused": Message("Time limit suspended"),
@@ -53,13 +48,6 @@ _ABOUT_THE_CASE = (
     *(_REFERENCE, Message("Version"), Message("State"), Message("Status")),
     *(Message("Applicant"), Message("Started"), Message("Ended")),
 )
-
-
-@dataclass(frozen=True)
-class Download:
-    name: str
-    media_type: str
-    chunks: Iterable[bytes]
 
 
 def count_cases(site: Site, form: Published, days: DateRange) -> int:
@@ -251,7 +239,7 @@ class _Export:
 
 
 FORMATS: dict[str, tuple[str, Callable[[_Export], Iterator[bytes]]]] = {
-    "xlsx": ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _Export.xlsx),
-    "csv": ("text/csv", _Export.csv),
+    "xlsx": (MEDIA_TYPES["xlsx"], _Export.xlsx),
+    "csv": (MEDIA_TYPES["csv"], _Export.csv),
     "jsonl": ("application/jsonl", _Export.json_lines),
 }

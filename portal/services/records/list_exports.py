@@ -6,7 +6,7 @@ from datetime import date
 from portal import current
 from portal.answers.columns import ListColumn, is_number
 from portal.answers.readings import Reading
-from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
+from portal.delivery.spreadsheets import MEDIA_TYPES, Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message, pick
 from portal.services.casework import case_list, task_list
 from portal.services.casework.case_list import Filters, Line
@@ -14,7 +14,8 @@ from portal.services.casework.inbox import Inbox
 from portal.services.casework.task_list import ListedTask, TaskQuery
 from portal.services.correspondence.objects import LISTINGS, correspondence_cells
 from portal.services.identity.staff import Staff
-from portal.services.records.exports import ENDINGS, FORMATS, STATES, Download
+from portal.services.records.downloads import Download
+from portal.services.records.state_names import ENDINGS, STATES
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import Published
 from portal.store.correspondence import any_correspondence
@@ -122,4 +123,4 @@ def _download(
     is_csv = file_format == "csv"
     chunks = write_csv(heading, rows, language) if is_csv else write_xlsx([heading], ((0, row) for row in rows))
     name = f"{about.get('workflow', 'list')}-{site.calendar.today(current.now())}.{file_format}"
-    return Download(name, FORMATS[file_format][0], chunks)
+    return Download(name, MEDIA_TYPES[file_format], chunks)

@@ -20,7 +20,7 @@ from portal.services.records.case_exports import ArchiveMember, document_entries
 from portal.services.records.case_objects import case_summary, event_object
 from portal.services.records.copies import Copies
 from portal.services.records.documents import documents_of
-from portal.services.records.exports import Download
+from portal.services.records.downloads import Download
 from portal.services.shared.places import leave_lists
 from portal.services.sites import Site, record_site_event
 from portal.services.subscriptions import tell_subscribers

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Iterator
 
+from portal.delivery import spreadsheets
 from portal.delivery.spreadsheets import Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message
 from portal.services.actors import Actor
-from portal.services.records.exports import FORMATS, Download
+from portal.services.records.downloads import Download
 from portal.services.reports.tables import ReportTable
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import Published
 from portal.store.database import atomically
 
-MEDIA_TYPES = {"xlsx": FORMATS["xlsx"][0], "csv": FORMATS["csv"][0], "json": "application/json"}
+MEDIA_TYPES = {**spreadsheets.MEDIA_TYPES, "json": "application/json"}
 
 
 def report_file(form: Published, table: ReportTable, file_format: str, language: str) -> Download:

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from portal.i18n import Message, fold
-from portal.services.records.exports import ENDINGS, STATES
+from portal.services.records.state_names import ENDINGS, STATES
 from portal.services.reports.cases import CountedCase
 from portal.workflow.captions import answer_caption
 from portal.workflow.evaluation import value_of

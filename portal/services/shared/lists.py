@@ -21,7 +21,8 @@ from portal.i18n import Message, pick
 from portal.services.casework.subjects import subjects_of
 from portal.services.commands import perform
 from portal.services.identity.staff import Staff
-from portal.services.records.exports import STATES, Download
+from portal.services.records.downloads import Download
+from portal.services.records.state_names import STATES
 from portal.services.shared.places import free_places
 from portal.services.sites import Site, record_site_event
 from portal.services.workflows import outline_of

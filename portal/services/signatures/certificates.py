@@ -68,9 +68,9 @@ def certificate_of(site: Site) -> "Certificate":
 
 @cache
 def _demo_certificate() -> "Certificate":
-    from portal.delivery.pades import Certificate, self_signed
+    from portal.delivery.pades import Certificate, make_self_signed
 
-    return Certificate(self_signed("Portal demo, not to be trusted"), "")
+    return Certificate(make_self_signed("Portal demo, not to be trusted"), "")
 
 
 def what_is_missing(site: Site, workflow: Workflow) -> Iterator[Problem]:

@@ -22,8 +22,6 @@ from portal.store.tables import StoredTable
 from portal.workflow.problems import suggesting
 from portal.workflow.tables import Cells, StoredRow, is_label, read_cell
 
-FORMATS = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
-
 
 def preview_import(site: Site, name: str, content: bytes, types: Mapping[str, str] | None = None) -> TableChange:
     """Work out what importing a file would change. Its `before.revision` binds the import to what was shown."""

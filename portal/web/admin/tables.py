@@ -9,13 +9,14 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
+from portal.delivery.spreadsheets import MEDIA_TYPES
 from portal.errors import Refusal, WrongEntry
 from portal.fields.numbers import spell_number
 from portal.fields.parsing import clean_line
 from portal.i18n import Message
 from portal.services.answering import uploads
 from portal.services.identity.rights import known_roles
-from portal.services.records.exports import Download
+from portal.services.records.downloads import Download
 from portal.services.tables import editing, importing
 from portal.services.tables.cells import TypedRow, WrongCells
 from portal.services.tables.changing import TableChange, TableChanged
@@ -215,10 +216,10 @@ def _imported(change: TableChange) -> ResponseReturnValue:
 @editors
 def export(name: str) -> Response:
     table, file_format = open_table(name), parameters.typed("format")
-    if file_format not in importing.FORMATS:
+    if file_format not in MEDIA_TYPES:
         abort(400)
     chunks = importing.export_table(current_site(), name, file_format, current_language(), signed_in().acting())
-    return send_export(Download(f"{table.name}.{file_format}", importing.FORMATS[file_format], chunks))
+    return send_export(Download(f"{table.name}.{file_format}", MEDIA_TYPES[file_format], chunks))
 
 
 @blueprint.route("/<name>/settings", methods=["GET", "POST"])
