@@ -229,9 +229,9 @@ class _Export:
         if self._has_clock:
             cells += self._about_clock(whole) if whole else [None] * len(_ABOUT_THE_CLOCK)
         if self._has_subjects:
-            cells.append(whole and reading_of(whole, answered.answers).subject(self.language))
+            cells.append(reading_of(whole, answered.answers).subject(self.language) if whole else None)
         if self._has_links:
-            cells.append(whole and describe_links(whole, self.reach, self.language))
+            cells.append(describe_links(whole, self.reach, self.language) if whole else None)
         return cells
 
     def _say(self, *messages: Message) -> list[str]:
