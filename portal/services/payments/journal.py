@@ -119,7 +119,7 @@ def receipt_of(site: Site, case: StoredCase, entry: Transfer, language: str) -> 
 def _name_applicant(case: StoredCase) -> str:
     """Give their address, after whatever the first form marks as their own name for a browser to fill in."""
     workflow = outline_of(case)
-    start, answers = workflow.steps.get(workflow.start), latest_answers_of([case.id])[0].get(workflow.start)
+    start, answers = workflow.steps.get(workflow.start), next(latest_answers_of([case.id])).get(workflow.start)
     asked = [name for name, field in start.fields.items() if field.autocomplete in _OWN_NAME] if start else []
     given = [answers.get(name) for name in asked] if isinstance(answers, dict) else []
     name = " ".join(part for part in given if isinstance(part, str))
