@@ -7,6 +7,7 @@ import pytest
 from portal.assets import EXAMPLES
 from portal.engine.rescue import Cancel
 from portal.errors import Refusal
+from tests.designer.test_in_browser import sign_in
 from tests.support.browser import assert_accessible
 from tests.support.camp import enrol, lists, open_camp, parked_on, set_sizes
 from tests.support.payment_services import Stripe
@@ -222,3 +223,19 @@ def test_publishing_names_all_that_each_file_lacks_and_the_doctor_the_roles_that
     for output in (said.stderr, portal.run("doctor", exit=None).stdout):
         assert "roles that nobody has: roads_south." in output
     assert "not set up the payment provider “town”" in portal.run("publish", "--create-missing", files[0]).stderr
+
+
+def test_back_after_a_refused_refund_shows_what_is_left_and_sends_nothing_again(portal, publish, served, new_page):
+    publish(SMALL)
+    send(portal, "ada")
+    case = f"/admin/cases/{portal.cases('camp')[0]['reference']}"
+    paid = portal.open(case, portal.signed_in()).click("Record a payment").submit(method="cash").follow()
+    sign_in(portal, served, page := new_page())
+    page.goto(served + paid.soup.select_one("a[href$='/refund']")["href"])
+    for amount in ("200", "20"):
+        page.get_by_label("Amount").fill(amount)
+        page.get_by_label("Cash").check()
+        with page.expect_navigation():
+            page.get_by_role("button", name="Make a refund").click()
+    page.go_back()
+    assert "At most €40.00" in page.locator("main").inner_text()
