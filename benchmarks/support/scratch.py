@@ -12,6 +12,7 @@ from benchmarks.support.browsers import InProcess
 from portal.app import create_app, create_bare_app
 from portal.links import Purpose
 from portal.loader import load_workflow
+from portal.references import reference_from_number
 from portal.services.actors import COMMAND_LINE
 from portal.services.case_links import read_link, task_link
 from portal.services.identity.staff import add_staff
@@ -21,7 +22,6 @@ from portal.services.workflows import publish
 from portal.settings import read_settings
 from portal.store import cases
 from portal.store.database import db
-from portal.store.references import reference_from_number
 from portal.web.session import session_for
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.ports import free_port

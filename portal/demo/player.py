@@ -14,7 +14,7 @@ from portal.engine.changes import TransactionEffect
 from portal.engine.commands import Command
 from portal.engine.signatures import Method, Signature
 from portal.engine.state import Token
-from portal.services import tasks
+from portal.services import submissions, tasks
 from portal.services.actors import PORTAL, Actor
 from portal.services.answering import uploads
 from portal.services.casework.notes import add_note
@@ -98,7 +98,7 @@ class Player:
             method = Method.CODE if document.needs_code else Method.SESSION
             signature = Signature(document.number, document.digest, method)
         origin = Origin(current.now().isoformat(), self.language)
-        self.case = tasks.submit(assignment, form, origin, effects, signature).case
+        self.case = submissions.submit(assignment, form, origin, effects, signature).case
 
 
 def play(site: Site, stories: Iterable[tuple[float, Story]]) -> None:

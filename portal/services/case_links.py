@@ -4,9 +4,9 @@ from portal import current
 from portal.errors import NotFound
 from portal.i18n import Message
 from portal.links import Link, Purpose
+from portal.references import reference_as_number
 from portal.services.sites import Site
 from portal.store.records import StoredCase
-from portal.store.references import reference_as_number
 
 # A status link outlives any procedure; it dies when the applicant's address changes or the case is deleted.
 STATUS_LIFETIME_SECONDS = 400 * 86_400

@@ -16,6 +16,7 @@ from portal.engine.memory import MemoryCase
 from portal.engine.state import CaseState, Snapshot, Token
 from portal.errors import NotFound, Stale
 from portal.i18n import Message
+from portal.references import new_reference
 from portal.services import outbox
 from portal.services.actors import PORTAL, Actor
 from portal.services.effects import jobs_for
@@ -28,7 +29,6 @@ from portal.store import cases, uploads
 from portal.store.changes import ChangeWriter
 from portal.store.database import atomically, end_reading
 from portal.store.records import StoredCase
-from portal.store.references import new_reference
 from portal.store.staff import addresses_with_role
 from portal.workflow.model import Workflow
 from portal.workflow.values import files_in

@@ -10,7 +10,7 @@ from flask_babel import gettext
 from portal.errors import NotFound, Refusal
 from portal.i18n import Message
 from portal.services.casework import inbox, saved_views, task_list
-from portal.services.tasks import Submitted
+from portal.services.submissions import Submitted
 from portal.web import access, interrupted, next_task, parameters
 from portal.web.answering import answer
 from portal.web.language import current_language

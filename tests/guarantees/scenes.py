@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 
 from portal import plugins
 from portal.answers.step_form import read_json_form
-from portal.services import tasks
+from portal.services import submissions, tasks
 from portal.services.actors import Actor
 from portal.services.commands import Origin
 from portal.services.sites import site_by_slug
@@ -54,7 +54,7 @@ def another_case(portal):
     with portal.context():
         start = tasks.open_start(site_by_slug(), "test", Actor("form"))
         form = read_json_form(start.step, start.scope, "en", {"email": "ada@example.org"})
-        return tasks.submit(start, form, Origin(secrets.token_hex(), "en")).case.reference
+        return submissions.submit(start, form, Origin(secrets.token_hex(), "en")).case.reference
 
 
 def sending(page, outcome="ok", **typed):

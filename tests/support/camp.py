@@ -5,7 +5,7 @@ from collections import Counter
 
 from portal.answers.step_form import read_json_form
 from portal.engine.rescue import Correct
-from portal.services import tasks
+from portal.services import submissions, tasks
 from portal.services.actors import COMMAND_LINE, Actor
 from portal.services.commands import Origin
 from portal.services.sites import site_by_slug
@@ -63,7 +63,7 @@ def enrol(portal, name, *weeks, key="test"):
             {"children": [{"week": each} for each in weeks]} if "children" in start.step.fields else {"week": weeks[0]}
         )
         form = read_json_form(start.step, start.scope, "en", {"email": f"{name}@example.org", **chosen})
-        return tasks.submit(start, form, Origin(secrets.token_hex(), "en")).case.reference
+        return submissions.submit(start, form, Origin(secrets.token_hex(), "en")).case.reference
 
 
 def lists(portal):

@@ -11,7 +11,7 @@ from html import unescape
 import pytest
 from flask import url_for
 
-from portal.store.references import new_reference
+from portal.references import new_reference
 from tests.support.teams import STREETS, open_town, report
 from tests.web.test_access import all_rows, routes
 

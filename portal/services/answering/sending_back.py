@@ -8,7 +8,8 @@ from portal.engine.send_backs import Returnable, SendBack, basis_of, returnables
 from portal.errors import Stale
 from portal.i18n import Message
 from portal.services.commands import VersionChanged, perform
-from portal.services.tasks import Assignment, Closed, RequireShown, TaskClosed, token_closed
+from portal.services.submissions import RequireShown
+from portal.services.tasks import Assignment, Closed, TaskClosed, token_closed
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.workflow.values import File, files_in

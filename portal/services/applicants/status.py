@@ -11,6 +11,7 @@ from portal.errors import NotFound, Refusal, Stale
 from portal.i18n import Message
 from portal.links import Link, Purpose
 from portal.markdown import escape_markdown
+from portal.references import reference_from_number
 from portal.services.actors import Actor, link_actor
 from portal.services.commands import perform
 from portal.services.mail.case_letters import RequestWithdrawn
@@ -20,7 +21,6 @@ from portal.services.workflows import version_by_id, workflow_of
 from portal.store import cases
 from portal.store.database import end_reading
 from portal.store.records import StoredCase
-from portal.store.references import reference_from_number
 from portal.workflow.authors import SIGNATURE
 from portal.workflow.signing import signings_of
 

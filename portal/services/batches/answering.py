@@ -20,7 +20,8 @@ from portal.services.batches.ticks import CHANGED, Tick, why_closed
 from portal.services.commands import Origin
 from portal.services.edits import fingerprint
 from portal.services.signatures.signing import to_sign
-from portal.services.tasks import Assignment, Closed, submit
+from portal.services.submissions import submit
+from portal.services.tasks import Assignment, Closed
 from portal.services.workflows import version_by_id
 from portal.store.batches import Batch
 from portal.workflow import values

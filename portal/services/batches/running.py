@@ -20,7 +20,8 @@ from portal.i18n import Message
 from portal.services import outbox
 from portal.services.batches.ticks import TaskHolder, Tick, read_ticks, why_closed
 from portal.services.sites import site_by_id
-from portal.services.tasks import Assignment, RequireShown, TaskClosed
+from portal.services.submissions import RequireShown
+from portal.services.tasks import Assignment, TaskClosed
 from portal.services.transaction_effects import Performed, apply_effect
 from portal.services.workflows import Unloadable
 from portal.store import batches

@@ -10,6 +10,7 @@ from portal.engine.changes import Event
 from portal.errors import NotFound, Stale, WrongEntry
 from portal.i18n import Message
 from portal.links import Link, Purpose
+from portal.references import reference_as_number, reference_from_number
 from portal.services.actors import PORTAL, Actor, link_actor
 from portal.services.case_links import expiry
 from portal.services.casework.case_file import CaseFile
@@ -36,7 +37,6 @@ from portal.store.database import atomically
 from portal.store.history import History, history
 from portal.store.outbox import Job
 from portal.store.records import StoredCase
-from portal.store.references import reference_as_number, reference_from_number
 
 MOST_OPINIONS = 50
 LONGEST_DELAY = timedelta(days=730)

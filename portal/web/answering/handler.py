@@ -19,7 +19,8 @@ from portal.services.commands import Origin
 from portal.services.invitations.invitees import Invited, effects_of_sending
 from portal.services.rate_limits import STARTS, Spend, TooManyRequests
 from portal.services.signatures.signing import to_sign
-from portal.services.tasks import Assignment, Submitted, TaskClosed, submit
+from portal.services.submissions import Submitted, submit
+from portal.services.tasks import Assignment, TaskClosed
 from portal.store.database import end_reading
 from portal.store.drafts import Draft
 from portal.web.abuse import client, is_robot

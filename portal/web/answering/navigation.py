@@ -12,7 +12,7 @@ from portal.i18n import Message
 from portal.services.answering import working_copies
 from portal.services.answering.drafts import Overtaken
 from portal.services.rate_limits import WORKING_COPY_KB, allows
-from portal.services.tasks import Submitted
+from portal.services.submissions import Submitted
 from portal.store.working_copies import WorkingCopy
 from portal.web.abuse import client
 from portal.web.answering.drawing import draw_page

@@ -12,7 +12,7 @@ from portal.engine.rescue import Cancel, Resolve
 from portal.engine.send_backs import InvalidSendBack
 from portal.engine.state import CaseState
 from portal.i18n import Message, languages
-from portal.services import cases, tasks
+from portal.services import cases, submissions, tasks
 from portal.services.answering import sending_back, uploads
 from portal.services.casework.case_file import open_file
 from portal.services.casework.confirming import Plan, make
@@ -70,7 +70,7 @@ def start() -> tuple[dict[str, Any], int, dict[str, str]]:
         external_reference=body.text("external_reference"),
     )
     try:
-        submitted = tasks.submit(assignment, _read_form(assignment, body), origin)
+        submitted = submissions.submit(assignment, _read_form(assignment, body), origin)
     except tasks.TaskClosed as closed:
         raise (_key_reused() if closed.why is tasks.Closed.ALREADY_SENT else closed) from None
     case = submitted.case
@@ -98,7 +98,7 @@ def file(reference: str, key: str) -> Response:
 def answer(reference: str, number: int) -> dict[str, Any]:
     case, body = reached_case(reference), _body_with_files()
     assignment = tasks.open_token(current_site(), case, number, current_key().acting())
-    tasks.submit(assignment, _read_form(assignment, body), Origin("", case.language))
+    submissions.submit(assignment, _read_form(assignment, body), Origin("", case.language))
     return read(reference)
 
 

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext
 
 from portal.links import Purpose
-from portal.services import reviewer_lists, tasks
+from portal.services import reviewer_lists, submissions, tasks
 from portal.services.batches.running import recent_batches
 from portal.services.batches.ticks import TaskHolder
 from portal.services.case_links import read_link
@@ -63,7 +63,7 @@ def task(link: str, reference: str, number: int, place: int = 0) -> ResponseRetu
     """Serve a task. `place` is its row in the list, which the next task has once this one is answered."""
     holder = _holder(link)
 
-    def back_to_list(submitted: tasks.Submitted) -> str:
+    def back_to_list(submitted: submissions.Submitted) -> str:
         if not submitted.is_repeat:
             flash(gettext("Your answer on case %(reference)s is recorded.", reference=reference), "success")
         return url_for(".index", link=link, next=place)
