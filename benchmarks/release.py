@@ -24,7 +24,7 @@ from tests.support.processes import ROOT
 RELEASE, TODAY = "76424e1", "today"
 SIZE = 100
 ROUNDS, ROUNDS_OF_CASES, ROUNDS_OF_PAGES = 3, 8, 15
-EXPORTED, MAILS, CROWD = 2000, 150, 100
+EXPORTED, MAILS, CROWD = 10_000, 150, 100
 # The overdue tasks that `scale` has among 10,000 cases, and among 1,000,000.
 FEW_OVERDUE, MANY_OVERDUE = 370, 37_000
 # What takes the measures is the same for both versions.

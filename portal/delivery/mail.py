@@ -10,6 +10,7 @@ from email.headerregistry import Address
 from email.message import MIMEPart
 from email.policy import SMTP, EmailPolicy
 from email.utils import format_datetime, parseaddr
+from functools import lru_cache
 from typing import Any
 
 from flask import current_app
@@ -79,14 +80,19 @@ def _header_text(text: str) -> str:
     return one_line(text).replace("=?", "=\u200b?")
 
 
+@lru_cache
+def _sender(setting: str, site_name: str) -> Address:
+    name, address = parseaddr(setting)
+    return Address(_header_text(name or site_name), *address.rsplit("@", 1))
+
+
 def mime_message(mail: Mail, envelope: Envelope) -> MimeMessage:
     """Write a mail as it is sent.
 
     The email package writes each header that needs encoding or folding, and each attachment. The rest is joined here,
     since an EmailMessage parses every header that it is given, which took longer than all the rest of sending.
     """
-    name, address = parseaddr(envelope.sender)
-    sender = Address(_header_text(name or envelope.site_name), *address.rsplit("@", 1))
+    sender = _sender(envelope.sender, envelope.site_name)
     recipient = Address("", *envelope.recipient.rsplit("@", 1))
     policy = _SEVEN_BITS if (sender.addr_spec + recipient.addr_spec).isascii() else _UTF8_HEADERS
     headers: dict[str, str | Address] = {

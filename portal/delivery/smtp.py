@@ -99,7 +99,9 @@ class SmtpConnection:
             if self._needs_reset:
                 self._needs_reset = False
                 client.rset()
-            reply = client.mail(sender, options)
+            # smtplib's `mail` and `rcpt` would parse each address again.
+            client.command_encoding = "utf-8"
+            reply = client.docmd("MAIL", " ".join([f"FROM:<{sender}>", *options]))
         except smtplib.SMTPServerDisconnected:
             if not is_reused:
                 raise
@@ -110,7 +112,7 @@ class SmtpConnection:
             self._client = None
             return self._give_envelope(sender, recipient, size)
         self._expect(Stage.SENDER, reply, 250)
-        self._expect(Stage.RECIPIENT, client.rcpt(recipient), 250, 251)
+        self._expect(Stage.RECIPIENT, client.docmd("RCPT", f"TO:<{recipient}>"), 250, 251)
         return client
 
     def _expect(self, stage: Stage, reply: tuple[int, bytes], *codes: int) -> None:

@@ -73,8 +73,9 @@ def forget_sites() -> None:
 
 
 def site_by_id(tenant_id: int) -> Site:
-    if tenant_id not in all_sites():
-        forget_sites()
+    if site := all_sites().get(tenant_id):
+        return site
+    forget_sites()
     return all_sites()[tenant_id]
 
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from sqlalchemy import ARRAY, Select, Text, any_, bindparam, func, select, type_coerce
+from sqlalchemy import ARRAY, Select, Text, any_, bindparam, cast, func, select, type_coerce
 
 from portal.engine.state import LIVE, Token
 from portal.store.columns import Id
@@ -107,14 +107,16 @@ def _latest_from(tokens: Sequence[Any], answers: Sequence[Any], decode: Callable
 
 
 def _rows_by_case(query: Select[Any], case_ids: Sequence[int]) -> dict[int, list[Any]]:
-    rows = execute(_of_cases(query, db.engine.dialect.name), {"cases": case_ids}).all()
+    # Hundreds of parameters take PostgreSQL's driver longer to send than their rows take to read, so it gets one text.
+    is_array = db.engine.dialect.name == "postgresql"
+    cases = f"{{{','.join(map(str, case_ids))}}}" if is_array else case_ids
+    rows = execute(_of_cases(query, is_array), {"cases": cases}).all()
     return {case_id: list(its_rows) for case_id, its_rows in groupby(rows, itemgetter(0))}
 
 
 @cache
-def _of_cases(query: Select[Any], dialect: str) -> Select[Any]:
+def _of_cases(query: Select[Any], is_array: bool) -> Select[Any]:
     case_id, number = query.selected_columns[:2]
-    if dialect == "postgresql":
-        # One array, since hundreds of parameters take longer to send and to plan than their rows take to read.
-        return query.where(case_id == any_(bindparam("cases", type_=ARRAY(Id)))).order_by(case_id, number)
+    if is_array:
+        return query.where(case_id == any_(cast(bindparam("cases", type_=Text), ARRAY(Id)))).order_by(case_id, number)
     return query.where(case_id.in_(bindparam("cases", expanding=True))).order_by(case_id, number)

@@ -87,12 +87,13 @@ _READERS: dict[str, Callable[[Any], Value]] = {
 def _untagged(stored: dict[str, Any]) -> Value:
     """Read one JSON object, whose entries have been read."""
     for key in stored:
+        if "$" not in key:
+            continue
         if key in _READERS:
             return _READERS[key](stored[key])
         if key == "$row":
             return RowCopy(stored[key], stored["table"], stored["labels"])
-        if "$" in key:
-            return {key.removeprefix("$"): entry for key, entry in stored.items()}
+        return {key.removeprefix("$"): entry for key, entry in stored.items()}
     return stored
 
 

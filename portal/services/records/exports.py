@@ -13,7 +13,7 @@ from portal.caching import cached_property
 from portal.delivery.spreadsheets import MEDIA_TYPES, Cell, Heading, write_csv, write_xlsx
 from portal.i18n import Message, pick
 from portal.services.actors import Actor
-from portal.services.cases import BATCH, batches_of_cases
+from portal.services.cases import batches_of_cases
 from portal.services.casework.linked_cases import describe_links, readable_cases
 from portal.services.casework.subjects import reading_of
 from portal.services.correspondence.objects import LISTINGS, correspondence_cells
@@ -36,6 +36,7 @@ from portal.store.teams import EVERY_CASE, Reach
 from portal.store.workflows import has_cases
 from portal.workflow.values import Answers, Value
 
+BATCH = 500
 _CLOCKS = {
     "running": Message("Time limit running"),
     "paused": Message("Time limit suspended"),
