@@ -1,10 +1,10 @@
-"""The resident memory of one worker of `portal serve` as it takes 20,000 approval cases, with its sweeps and outbox."""
+"""The resident memory of one worker of `portal serve` as it takes 50,000 approval cases, with its sweeps and outbox."""
 
 from benchmarks.support.crowd import Crowd
 from benchmarks.support.report import heading, megabytes, row
 from benchmarks.support.scratch import database_urls, scratch_portal, workers_of
 
-SIZE = 20_000
+SIZE = 50_000
 USERS, READINGS = 4, 10
 
 

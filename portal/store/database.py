@@ -198,7 +198,8 @@ def _read_url(text: str) -> URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    # Each connection has a page cache of its own, which any other's write empties. So it is kept to 256 kB, not 2 MB.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-256"):
         connection.execute(f"PRAGMA {pragma}")
 
 
