@@ -80,6 +80,10 @@ steps:
     title: {en: Complete your file, fr: Complétez votre dossier}
     status: {en: Incomplete file, fr: Dossier incomplet}
     show: [review.comment]
+    mail:
+      body:
+        en: Your file is incomplete. The time limit is suspended until you complete it, so do not begin the works.
+        fr: Votre dossier est incomplet. Le délai est suspendu jusqu’à votre réponse, ne commencez donc pas les travaux.
     form:
       - {name: details, type: textarea, label: {en: What was missing, fr: Les éléments manquants}}
       - {name: document, type: file, required: false, label: {en: Document, fr: Pièce}}
@@ -91,7 +95,18 @@ steps:
       - {after: 3 months, do: resume, outcome: abandoned}
     next:
       - {to: abandoned, when: complete.outcome == "abandoned"}
-      - {to: review, else: true}
+      - {to: new_date, else: true}
+
+  # The receipt gave a date that no longer holds.
+  new_date:
+    title: {en: New date, fr: Nouvelle date}
+    notify:
+      to: applicant
+      subject: {en: The time limit runs again, fr: Le délai d’instruction reprend}
+      body:
+        en: We have your reply. If we have not answered by {{ case.due }}, your works are approved.
+        fr: Nous avons reçu votre réponse. Sans réponse de notre part le {{ case.due }}, vos travaux sont autorisés.
+    next: review
 
   approved:
     title: {en: Approved, fr: Autorisation}

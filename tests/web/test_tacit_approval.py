@@ -49,6 +49,8 @@ def test_every_page_follows_the_date_until_silence_approves(portal, clerk):
     assert "suspended since 1 February 2027" in portal.open(receipt.link).text
     assert (portal.case()["clock"]["state"], portal.case()["clock"]["due"]) == ("paused", None)
     assert "11 April 2027" in portal.answer("ada", None, details="2 m").follow().text
+    _, suspended, resumed = (" ".join(each.mail.paragraphs) for each in portal.mail("ada"))
+    assert "time limit is suspended" in suspended and "not answered by 11 April 2027" in resumed
     assert "11 Apr 2027, 23:59" in portal.open("/inbox", clerk).text
 
     move = case_page(portal, clerk).click("Move the time limit")
@@ -77,6 +79,9 @@ def test_a_paper_request_needs_no_address_unless_the_workflow_reads_it(portal, c
     assert not portal.mail(letter="receipt") and "Under review" in case_page(portal, clerk).text
     review(portal, clerk, "incomplete", comment="The height is missing.")
     assert "Nobody is assigned" in case_page(portal, clerk).text
+    case_page(portal, clerk).click("Reassign").submit(role="planning", reason="By post")
+    portal.open("/inbox", clerk).click("Complete your file").submit(details="2 m, by post")
+    assert portal.case()["status"] == "Under review" and portal.case()["clock"]["state"] == "running"
     portal.publish(SOURCE.replace("{{ request.site }}", "{{ request.email }}"))
     assert portal.open(f"/admin/new/{KEY}", clerk).post(**unreachable).status == 422
 
