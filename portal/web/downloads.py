@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from typing import IO
 
 from flask import Response, request, send_file, stream_with_context
@@ -63,6 +63,8 @@ def _send_preview(file: File, side: int) -> Response:
 
 def _viewable_kind(content: IO[bytes]) -> str | None:
     beginning = content.read(2048)
+    # Gunicorn sends from the descriptor's position, which a seek within the buffer does not move. This one empties it.
+    content.seek(0, SEEK_END)
     content.seek(0)
     return next((kind for kind, pattern in _VIEWABLE.items() if re.match(pattern, beginning, re.S)), None)
 

@@ -1,6 +1,7 @@
 """Pictures and PDFs are read beside the form."""
 
 import io
+import os
 
 import pytest
 
@@ -28,7 +29,7 @@ def task(portal, request):
     clerk = portal.signed_in("clerk")
     # Phones rename pictures freely.
     photo, drawing = (io.BytesIO(picture()), "photo.jpg"), (io.BytesIO(b"<svg onload='x()'/>"), "drawing.svg")
-    portal.start(plan=pdf(name="plan.pdf"), photo=photo, drawing=drawing, payslip=pdf(name="payslip.pdf"))
+    portal.start(plan=pdf("x" * 20_000, "plan.pdf"), photo=photo, drawing=drawing, payslip=pdf(name="payslip.pdf"))
     return portal.task("expert") if request.param == "link" else portal.open("/inbox", clerk).click("Check")
 
 
@@ -40,6 +41,16 @@ def test_a_file_is_drawn_as_what_its_content_is(task):
         assert "attachment" not in each.headers.get("Content-Disposition", "") and len(each.data) == each.content_length
         assert each.headers["X-Content-Type-Options"] == "nosniff"
         assert each.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+def test_a_server_that_sends_from_the_descriptor_gets_the_whole_file(task):
+    def as_gunicorn_does(file, block_size):
+        with file:
+            return [os.read(file.fileno(), 1_000_000)]
+
+    address = task.url.partition("?")[0] + task.soup.select_one(".viewer iframe")["src"].partition("#")[0]
+    sent = task.client.get(address, environ_overrides={"wsgi.file_wrapper": as_gunicorn_does})
+    assert sent.data.startswith(b"%PDF-") and len(sent.data) == sent.content_length
 
 
 def test_what_could_hold_a_script_is_only_ever_a_download(task):
