@@ -81,6 +81,8 @@ def test_a_paper_request_needs_no_address_unless_the_workflow_reads_it(portal, c
     assert "Nobody is assigned" in case_page(portal, clerk).text
     case_page(portal, clerk).click("Reassign").submit(role="planning", reason="By post")
     case_page(portal, clerk).click("this task").press("Send", details="2 m, by post")
+    assert "nobody to send this message to" in case_page(portal, clerk).text
+    portal.run("cases", "skip", portal.case()["reference"], "--reason", "Told by post")
     assert portal.case()["status"] == "Under review" and portal.case()["clock"]["state"] == "running"
     portal.publish(SOURCE.replace("{{ request.site }}", "{{ request.email }}"))
     assert portal.open(f"/admin/new/{KEY}", clerk).post(**unreachable).status == 422
