@@ -167,7 +167,7 @@ def test_a_calendar_shows_only_what_its_reader_may_see_and_belongs_to_one_tenant
     portal.open(f"{CALENDAR}/editors", portal.signed_in()).submit(roles="clerk")
     assert "Nobody has" in portal.open(f"{CALENDAR}?day=2027-01-05", clerk).text
     portal.grant("desk", "read")
-    assert "ada@" in portal.open("/admin/appointments", portal.signed_in("desk")).click("desks").click("Day after").text
+    assert "ada@" in portal.open("/admin/appointments", portal.signed_in("desk")).click("Test").click("Day after").text
     asked = portal.open(f"{CALENDAR}/closures", clerk).post(first="2027-01-05")
     assert "may not read" in asked.text and "ada" not in asked.text
     own = status_page(portal, "ada").click("Move the").url
