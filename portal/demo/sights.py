@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
@@ -109,6 +110,11 @@ def _campaign() -> str:
     return url_for("invitations.show", name="associations", number=campaign.id)
 
 
+def _recent_payments() -> str:
+    """Choose the last 30 days, since the journal opens on a month that may have just begun."""
+    return url_for("journal.index", since=current_site().calendar.today(current.now()) - timedelta(days=30))
+
+
 def _next_day_list() -> str:
     site = current_site()
     today, calendar = site.calendar.today(current.now()), find_calendar(site, "town_hall")
@@ -139,7 +145,7 @@ SIGHTS: dict[Message, list[Sight]] = {
             resident=address_of("Salomé Perrin"),
         ),
         _as_admin("places", Message("Places, waiting lists and numbers"), _page("places.index")),
-        _as_admin("payments", Message("The journal of payments and refunds"), _page("journal.index")),
+        _as_admin("payments", Message("The journal of payments and refunds"), _recent_payments),
     ],
     Message("Street reports"): [
         _form("street-report", Message("Report a pothole in one of 800 streets")),
