@@ -5,7 +5,6 @@ import sys
 import tempfile
 import threading
 from base64 import b64encode
-from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
@@ -24,34 +23,35 @@ SIDE_BY_SIDE = """
 <img src="data:image/png;base64,{form}" style="border: 8px solid #1a1f27; border-radius: 28px">
 <img src="data:image/png;base64,{desk}" style="border: 1px solid #b8c0cc; border-radius: 8px">
 """
-COLOURS = 96
+COLOURS = 128
+HEIGHT = 820
 
 
-def picture(browser: Browser, url: str, sight: str, width: int, locale: str, choices: Iterable[str] = ()) -> bytes:
+def picture(browser: Browser, url: str, sight: str, width: int, locale: str, scale: float = 1) -> bytes:
     """Photograph a line of the demo's guide, without the demo's own bar."""
-    page = browser.new_page(viewport={"width": width, "height": 820}, locale=locale, bypass_csp=True)
+    page = browser.new_page(
+        viewport={"width": width, "height": round(HEIGHT / scale)},
+        device_scale_factor=scale,
+        locale=locale,
+        bypass_csp=True,
+    )
     page.goto(f"{url}/demo")
     with page.expect_navigation():
         page.click(f"[name=sight][value={sight}]")
     page.add_style_tag(content=".demo-bar { display: none }")
-    for label in choices:
-        page.get_by_label(label).first.check()
-    page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
     return page.screenshot()
 
 
 def save(content: bytes, name: str) -> None:
-    Image.open(BytesIO(content)).convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE).save(
-        IMAGES / name, optimize=True
-    )
+    Image.open(BytesIO(content)).convert("RGB").quantize(COLOURS).save(IMAGES / name, optimize=True)
 
 
 def take_pictures(browser: Browser, url: str) -> None:
     parts = {
-        "form": picture(browser, url, "appointment", 390, "fr-FR", ["Passeport"]),
-        "desk": picture(browser, url, "committee", 1120, "en-GB"),
+        "form": picture(browser, url, "appointment", 390, "fr-FR"),
+        "desk": picture(browser, url, "committee", 1400, "en-GB", 0.7),
     }
-    both = browser.new_page(viewport={"width": 1596, "height": 884})
+    both = browser.new_page(viewport={"width": 1456, "height": 884})
     both.set_content(SIDE_BY_SIDE.format(**{name: b64encode(part).decode() for name, part in parts.items()}))
     save(both.screenshot(), "portal.png")
     save(picture(browser, url, "dashboard", 1120, "en-GB"), "dashboard.png")
