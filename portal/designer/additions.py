@@ -137,8 +137,7 @@ def _add_value(document: YamlDocument, step: str, given: Given) -> str:
 
 def _ending_controls(panels: Panels, step: Step) -> list[Control]:
     cases = {"": Message("None yet: I will add a route to it")}
-    outcomes = {} if step.for_each else panels.placing(step).on_leaving.reader.terms.outcomes(step)
-    for outcome, label in outcomes.items():
+    for outcome, label in panels.ways_out(step).items():
         cases[f"{_OUTCOME}{outcome}"] = Message("Those whose outcome is “%(outcome)s”", outcome=label)
     if all(flow.when for flow in step.flows):
         cases["rest"] = Message("Those that take no other route") if step.flows else Message("Every case")

@@ -23,7 +23,7 @@ from portal.loader.steps import STEP_KEYS
 from portal.loader.timeouts import TIMEOUT_ACTIONS
 from portal.steps.base import Work
 from portal.steps.syntax import WHEN_KEYS
-from portal.workflow import model
+from portal.workflow import lapses, model
 from portal.workflow.keys import NODE, Input, Key, Names, Syntax
 from portal.workflow.menus import Surroundings
 
@@ -38,6 +38,15 @@ def field_kinds() -> dict[str, Message]:
 def keys_of_kind(kind: type[Work]) -> list[Key]:
     """List the keys of a kind of step. Without its only marker, a step would be of another kind."""
     return [key.but(is_required=True) if kind.markers == (key.name,) else key for key in kind.keys]
+
+
+def _lapse_without_route(step: model.Step) -> str | None:
+    """Find what a deadline gives as the step's outcome, if no route is there for it."""
+    if any(flow.is_else for flow in step.flows) or not step.flows:
+        return None
+    routed = {split_condition(step.name, flow.when.source)[0] for flow in step.flows if flow.when}
+    given = (each.outcome or lapses.IS_BLANK for each in step.timeouts if each.do == "resume")
+    return next((each for each in given if each not in routed), None)
 
 
 @dataclass(frozen=True)
@@ -96,9 +105,11 @@ class Panels:
             replace(each, vocabulary=self.placing(step).on_leaving) if isinstance(each, Condition) else each
             for each in self.controls_for(FLOW_KEYS, step, data=flow)
         ]
-        outcomes = self.placing(step).on_leaving.reader.terms.outcomes(step)
-        if not outcomes or step.for_each:
+        if not (outcomes := self.ways_out(step)):
             return Panel(shown, flow)
+        if data is None and (lapse := _lapse_without_route(step)) in outcomes:
+            # With "any outcome", the new route would be taken along with the usual one.
+            flow = {"outcome": lapse}
         outcome, rest = split_condition(step.name, flow.get("when"))
         if outcome in outcomes:
             flow = {key: value for key, value in (flow | {"outcome": outcome, "when": rest}).items() if value}
@@ -110,10 +121,20 @@ class Panels:
             flow,
         )
 
-    def timeout(self, step: model.Step, data: Data) -> Panel:
+    def ways_out(self, step: model.Step) -> dict[str, str]:
+        """Label the ways in which a step can end: its outcomes, and with or without an answer."""
+        tests = {test: label.in_language(self.language) for test, label in lapses.lapse_tests(step).items()}
+        return {} if step.for_each else self.placing(step).on_leaving.reader.terms.outcomes(step) | tests
+
+    def timeout(self, step: model.Step, data: Data, is_new: bool = False) -> Panel:
         shown = self.controls_for((*WHEN_KEYS, *TIMEOUT_ACTIONS[data["do"]].keys), step, data=data)
         # A deadline seldom goes to the applicant.
         shown = [replace(each, first="role") if isinstance(each, People) else each for each in shown]
+        if is_new and data["do"] == "resume" and not step.for_each:
+            others = self._titles([other for other in self.workflow.steps.values() if other is not step])
+            choices = {"": Message("Nowhere yet: I will add a route"), **others}
+            hint = Message("The routes that this step already has are kept for the cases that did not run out of time.")
+            shown.append(Menu("then", choices, name=Message("Where the case goes then"), hint=hint))
         return Panel(shown, data, ("do",))
 
     def fitted(self, key: Key, step: model.Step, holder: Data) -> Key:

@@ -57,12 +57,12 @@ REWORDINGS = {
         "Give a route to each outcome that grants, and refuse otherwise."
     ),
     Kind.BOTH_ENDINGS: Message(
-        "A case can reach both endings, “%(other)s” and then “%(step)s”. "
-        "Make their routes exclude each other, or stop the other tasks on the first."
+        "The ways part at “%(fork)s”, and one case can reach both endings, “%(other)s” and then “%(step)s”. "
+        "Give each route of “%(fork)s” its own outcome or condition, or stop the other tasks on the way to the first."
     ),
 }
 # The values of a message that name steps or answers.
-_NAMING = {"step", "steps", "to", "join", "one", "other", "old", "new"}
+_NAMING = {"step", "steps", "to", "join", "fork", "one", "other", "old", "new"}
 _NAMING |= {"name", "field", "owner", "path", "read", "lost", "source"}
 _SILENCES = {Silence.TIMEOUT: Message("No answer was given in time"), Silence.SKIPPED: Message("Skipped by staff")}
 

@@ -131,3 +131,64 @@ def test_a_condition_that_would_fail_for_everyone_stops_publishing_but_not_editi
     page = designer("/publish")
     assert "can never be worked out" in page.text and "Publish version 2" not in page.text
     assert designer("/steps/request?route=0").status == 200
+
+
+WAITING = """
+    start: request
+    steps:
+      request: {form: [{name: email, type: email}, {name: days, type: integer}], next: boss}
+      boss:
+        assign: {role: admin}
+        outcomes: [approve, reject]
+        next: [{to: fee, when: boss.outcome == "approve"}, {to: refused, else: true}]
+      fee: {%s, next: accepted}
+      accepted: {ending: granted}
+      refused: {ending: refused}
+"""
+FIVE_DAYS = {"after": "5", "after.unit": "d"}
+
+
+def endings_in_time_and_late(workflow, move):
+    found = []
+    for last in (move, Move("wait", "5d")):
+        case = new_case(workflow)
+        for each in (Move("start", answers={"email": "a@example.org", "days": 1}), APPROVE, last):
+            play(case, each)
+        found.append(None if case.open_incidents() else case.case.ending)
+    return found
+
+
+APPROVE = Move("answer", "boss", outcome="approve")
+
+
+@pytest.mark.parametrize(
+    ("work", "move", "captions"),
+    [
+        ("payment: town, amount: 25", Move("finish", "fee"), ("Paid", "Not paid in time")),
+        ("form: []", Move("answer", "fee"), ("Answered in time", "No answer")),
+        ("signal: go", Move("signal", "go"), ("Answered in time", "No answer")),
+        ("outcomes: [a, b]", Move("answer", "fee", outcome="b"), ("Answered in time", "No answer in time")),
+    ],
+)
+def test_a_case_that_runs_out_of_time_takes_only_its_own_route(portal, work, move, captions):
+    portal.publish(WAITING % work)
+    client = portal.signed_in("admin")
+
+    def designer(path):
+        return portal.open("/admin/design/test" + path, client)
+
+    designer("/steps/fee?deadline=resume").press("Add", **FIVE_DAYS)
+    assert endings_in_time_and_late(drafted(designer), move) == ["granted", None]
+    page = designer("/steps/fee?route=new").press("Add", to="refused")
+    assert f"{captions[0]} → Accepted {captions[1]} → Refused" in page.text
+    assert endings_in_time_and_late(drafted(designer), move) == ["granted", "refused"]
+
+
+def test_a_deadline_asks_where_the_case_goes_and_a_fork_to_both_endings_is_named(portal):
+    portal.publish(WAITING % "payment: town, amount: 25")
+    client = portal.signed_in("admin")
+    portal.open("/admin/design/test/steps/fee?deadline=resume", client).press("Add", then="refused", **FIVE_DAYS)
+    assert "No flaw found" in portal.open("/admin/design/test/steps/fee", client).text
+    portal.open("/admin/design/test/steps/fee?route=1", client).press("Save", outcome="")
+    page = portal.open("/admin/design/test/publish", client)
+    assert "The ways part at “Fee”" in page.text and "Open the step “Fee”" in page.text

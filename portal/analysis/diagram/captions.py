@@ -5,7 +5,8 @@ import ast
 from portal.analysis.sentences import reader_for
 from portal.i18n import Message
 from portal.workflow import model
-from portal.workflow.expressions import Expression
+from portal.workflow.expressions import Expression, parse_expression
+from portal.workflow.lapses import lapse_tests
 
 
 def step_caption(workflow: model.Workflow, step: model.Step, language: str) -> str:
@@ -58,14 +59,23 @@ def condition_caption(workflow: model.Workflow, condition: Expression, language:
     return reader_for(workflow, language).condition(condition.tree)
 
 
+def _lapse_label(step: model.Step, tree: ast.expr) -> Message | None:
+    tests = lapse_tests(step).items()
+    labels = {ast.dump(parse_expression(f"{step.name}.outcome {test}").tree): label for test, label in tests}
+    return labels.get(ast.dump(tree))
+
+
 def _route_condition(workflow: model.Workflow, step: model.Step, when: Expression, language: str) -> str:
     """Word a flow's condition. The step's own outcome needs no more than its label."""
     reader, tree = reader_for(workflow, language, step), when.tree
     first, *rest = tree.values if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And) else [tree]
     outcomes, labels = _outcomes(first, step.name), reader.terms.outcomes(step)
-    if not outcomes or any(each not in labels for each in outcomes):
+    if outcomes and all(each in labels for each in outcomes):
+        label = ", ".join(labels[str(each)] for each in outcomes)
+    elif lapse := _lapse_label(step, first):
+        label = lapse.in_language(language)
+    else:
         return reader.condition(tree)
-    label = ", ".join(labels[str(each)] for each in outcomes)
     if not rest:
         return label
     further = reader.condition(ast.BoolOp(ast.And(), rest) if rest[1:] else rest[0])

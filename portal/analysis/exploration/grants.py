@@ -49,7 +49,7 @@ _MESSAGES = {
         "Name each outcome that grants in a “when”, and let “else” refuse."
     ),
     Kind.BOTH_ENDINGS: Message(
-        "A case can reach both endings, “%(other)s” and then “%(step)s”. "
+        "From “%(fork)s”, a case can reach both endings, “%(other)s” and then “%(step)s”. "
         "Make their flows exclude each other, or add “withdraw: true” to the first."
     ),
 }
@@ -144,10 +144,12 @@ class GrantSearch(Search):
     def _both_endings(self, state: State) -> Iterator[Flaw]:
         for incident in state.changes.opened:
             events = (event for earlier in state.trail for event in earlier.changes.events)
-            first = next(event.data["step"] for event in events if event.type == "case.ending")
-            step = self.workflow.steps[incident.step]
-            message = _MESSAGES[Kind.BOTH_ENDINGS].with_values(other=first, step=step.name)
-            yield Flaw(Kind.BOTH_ENDINGS, frozenset({first, step.name}), step.name, step.line, message, state)
+            ended = next(event.data["token"] for event in events if event.type == "case.ending")
+            tokens = {number: token for earlier in state.trail for number, token in earlier.changes.tokens.items()}
+            first, second = tokens[ended], tokens[incident.token]
+            fork = self.workflow.steps[_last_shared_step(first, second)]
+            message = _MESSAGES[Kind.BOTH_ENDINGS].with_values(fork=fork.name, other=first.step, step=second.step)
+            yield Flaw(Kind.BOTH_ENDINGS, frozenset({first.step, second.step}), fork.name, fork.line, message, state)
 
     def _new_doubts(self, state: State) -> Iterator[Doubt]:
         tokens, grant = state.case.tokens, _granting_token(state)
@@ -247,6 +249,12 @@ class GrantSearch(Search):
         step, outcome = doubt.token.step, {"outcome": doubt.outcome} if doubt.outcome else {}
         message = _MESSAGES[doubt.kind].with_values(to=grant.step, step=step, **outcome)
         return Flaw(doubt.kind, doubt.identity, step, doubt.line, message, state, flow=doubt.flow)
+
+
+def _last_shared_step(first: Token, second: Token) -> str:
+    """Find the step where the ways of two tokens parted."""
+    shared = first.lineage.items() & second.lineage.items()
+    return max(shared, key=lambda visit: visit[1])[0] if shared else second.step
 
 
 def _granting_token(state: State) -> Token | None:

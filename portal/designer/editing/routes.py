@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from portal.designer.editing.document import YamlDocument
 from portal.designer.editing.outline import Data, as_list
+from portal.errors import Refusal
+from portal.i18n import Message
+from portal.workflow import lapses
 from portal.workflow.expressions import parse_expression, quoted
 from portal.workflow.graph import Graph
 from portal.workflow.model import Result
@@ -14,17 +17,17 @@ Flow = dict[str, Data]
 
 
 def split_condition(step: str, when: Data) -> tuple[str | None, Data]:
-    """Read `step.outcome == "x" and …` as the outcome and the rest."""
+    """Read `step.outcome == "x" and …` as the outcome and the rest. One of `lapses.TESTS` counts as an outcome."""
     found = isinstance(when, str) and re.fullmatch(
-        rf"""{step}\.outcome == (["'])([\w-]+)\1(?: and (.+))?""", when, re.S
+        rf"""{step}\.outcome (?:== (["'])([\w-]+)\1|({"|".join(lapses.TESTS)}))(?: and (.+))?""", when, re.S
     )
-    return (found[2], found[3]) if found and not _binds_loosely(when) else (None, when)
+    return (found[2] or found[3], found[4]) if found and not _binds_loosely(when) else (None, when)
 
 
 def join_condition(step: str, outcome: str | None, rest: str | None) -> str | None:
     if not outcome:
         return rest
-    named = f"{step}.outcome == {quoted(outcome)}"
+    named = f"{step}.outcome {outcome}" if outcome in lapses.TESTS else f"{step}.outcome == {quoted(outcome)}"
     return f"{named} and {f'({rest})' if _binds_loosely(rest) else rest}" if rest else named
 
 
@@ -61,10 +64,11 @@ def usual_flows(document: YamlDocument, step: str) -> list[Flow]:
     if plain := [flow for flow in onward if "when" not in flow]:
         return plain
     decided = [flow for flow in onward if step in parse_expression(flow["when"]).names]
+    decided = [flow for flow in decided if split_condition(step, flow["when"])[0] != lapses.IS_BLANK]
     if not document.get(("steps", step, "outcomes")):
         # A payment or a place has an outcome of its own, unlike one that a deadline gives.
-        lapses = [each.get("outcome") for each in as_list(document.get(("steps", step, "timeouts")))]
-        decided = [flow for flow in decided if split_condition(step, flow["when"])[0] not in (None, *lapses)]
+        given = [each.get("outcome") for each in as_list(document.get(("steps", step, "timeouts")))]
+        decided = [flow for flow in decided if split_condition(step, flow["when"])[0] not in (None, *given)]
     return [flow for flow in decided if flow["when"] == decided[-1]["when"]]
 
 
@@ -73,6 +77,25 @@ def keep_for_outcome(document: YamlDocument, step: str, outcome: str) -> None:
     if not any("when" in flow for flow in flows_of(document, step)):
         when = {"when": join_condition(step, outcome, None)}
         put_flows(document, step, [flow if "else" in flow else flow | when for flow in flows_of(document, step)])
+
+
+def route_lapse(document: YamlDocument, step: str, answered: str, lapsed: str, to: str | None) -> None:
+    """Keep a step's flows for the cases that were answered, and lead the others to a step, if one is chosen."""
+    flows = [dict(flow) for flow in flows_of(document, step)]
+    if not to and any("else" in flow for flow in flows) and not any(_reads_outcome(step, flow) for flow in flows):
+        raise Refusal(Message("Choose where the case goes then. It would otherwise go on as if it had been answered."))
+    for flow in flows:
+        if "else" not in flow and not _reads_outcome(step, flow):
+            flow["when"] = join_condition(step, answered, flow.get("when"))
+    if to:
+        flows = [flow for flow in flows if flow.get("when") != join_condition(step, lapsed, None)]
+        refuses = {"withdraw": "true"} if result_of(document, to) == Result.REFUSED else {}
+        flows.append({"to": to, "when": join_condition(step, lapsed, None), **refuses})
+    put_flows(document, step, flows)
+
+
+def _reads_outcome(step: str, flow: Flow) -> bool:
+    return f"{step}.outcome" in flow.get("when", "")
 
 
 def graph_of(document: YamlDocument) -> Graph:
@@ -153,7 +176,7 @@ def compose_flow(document: YamlDocument, step: str, given: Flow, old: Flow | Non
 def add_flow(document: YamlDocument, step: str, flow: Flow) -> None:
     """Add a flow. After a decision, it is meant instead of the usual way, not as well as it."""
     flows = flows_of(document, step)
-    if f"{step}.outcome" in flow.get("when", ""):
+    if _reads_outcome(step, flow):
         last = join_condition(step, _last_outcome(document, step, [*flows, flow]), None)
         narrowed = {"when": last} if last else {"else": "true"}
         flows = [each if each.keys() & {"when", "else"} else each | narrowed for each in flows]

@@ -29,7 +29,7 @@ from portal.i18n import Message
 from portal.loader.timeouts import TIMEOUT_ACTIONS
 from portal.steps.base import Completion
 from portal.web.language import current_language
-from portal.workflow import model
+from portal.workflow import lapses, model
 
 
 @dataclass
@@ -119,6 +119,8 @@ class StepPage:
         """Once a payment or a wait for a place can end in another way, its usual route is not for every case."""
         if not self.step.task and len(outcomes := self.step.work.options_of("outcome")) == 1:
             routes.keep_for_outcome(document, self.step.name, *outcomes)
+        elif lapses.IS_ANSWERED in lapses.lapse_tests(self.step) and not self.step.for_each:
+            routes.keep_for_outcome(document, self.step.name, lapses.IS_ANSWERED)
 
     def save(self, document: YamlDocument, _: str) -> str:
         if "status" in (changes := self.panel.changes(self.editor.typed)):
@@ -225,7 +227,7 @@ class DeadlinePage(EntryPage):
 
     @cached_property
     def panel(self) -> Panel:
-        return self.editor.panels.timeout(self.step, {"do": self.kind} if self.is_new else self.written)
+        return self.editor.panels.timeout(self.step, {"do": self.kind} if self.is_new else self.written, self.is_new)
 
     def save(self, document: YamlDocument, _: str) -> str:
         given = self.panel.filled(self.editor.typed)
@@ -233,10 +235,28 @@ class DeadlinePage(EntryPage):
             raise Refusal(Message("Say when: after some time, or on a date."))
         if not self.is_new:
             return super().save(document, _)
+        if self.kind == "resume" and not self.step.for_each:
+            self._route_lapse(document, given)
         document.append((*self.path, "timeouts"), when | given)
-        if self.kind == "resume":
-            self.keep_routes_for_success(document)
         return self.address
+
+    def _route_lapse(self, document: YamlDocument, given: dict[str, Data]) -> None:
+        """Keep a case that ran out of time off the usual routes, unless the deadline gives one of their outcomes."""
+        own, then = self.step.work.options_of("outcome"), given.pop("then", None)
+        if given.get("outcome") in own:
+            if then:
+                raise Refusal(Message("An outcome has its own route. Choose either an outcome or where the case goes."))
+        elif own:
+            answered = next(iter(own)) if len(own) == 1 else lapses.IS_GIVEN
+            routes.route_lapse(document, self.step.name, answered, lapses.IS_BLANK, then)
+        elif given.setdefault("outcome", lapses.NO_ANSWER) == lapses.NO_ANSWER:
+            routes.route_lapse(document, self.step.name, lapses.IS_ANSWERED, lapses.NO_ANSWER, then)
+        elif then:
+            routes.add_flow(
+                document,
+                self.step.name,
+                routes.compose_flow(document, self.step.name, {"to": then, "outcome": given["outcome"]}),
+            )
 
 
 def _page_asked_for(editor: Editor, step: model.Step) -> StepPage:

@@ -1,4 +1,4 @@
-"""Confirms that a document is genuine to whoever holds its code, and tells nothing else of the case."""
+"""Confirms that a document is genuine to whoever holds its code, and tells of the case only what puts it in doubt."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from portal.engine.state import CaseState, Token
+from portal.engine.state import CaseState, IncidentKind, Token
 from portal.errors import NotFound
 from portal.i18n import Message
 from portal.services.sites import Site
@@ -34,6 +34,8 @@ class Confirmation:
     digest: str | None  # of the file, while it is kept
     lacks_signatures: bool
     sealed_digest: str | None
+    is_refused: bool
+    is_in_doubt: bool  # the case has failed, or has reached both endings and staff have yet to settle it
 
 
 def address_for(site: Site, case: StoredCase, number: int) -> str:
@@ -67,10 +69,9 @@ def confirm(site: Site, typed: str) -> Confirmation | None:
     # The items of one for_each stand side by side.
     others = ((event, other) for event, other in made if not token.fan or other.fan != token.fan)
     newer = (event for event, other in others if past.step_of(other, steps) in replacing)
-    cancellations = (event for event in past.events if event.type == "case.cancelled")
-    replaced_at, cancelled_at = (
-        next((event.at for event in events if event.number > issued.number), None) for events in (newer, cancellations)
-    )
+    replaced_at = next((event.at for event in newer if event.number > issued.number), None)
+    cancelled_at = next((event.at for event in past.events if event.type == "case.cancelled"), None)
+    has_both_endings = any(row.trouble == IncidentKind.ENDING and not row.closed_at for row in past.incident_rows)
     titles = [*([documents[step].title] if step in documents else []), workflow_of(case).title]
     content = store.stored_file(*found)
     return Confirmation(
@@ -81,6 +82,8 @@ def confirm(site: Site, typed: str) -> Confirmation | None:
         hashlib.sha256(content).hexdigest() if content else None,
         lacks_signatures(past, token),
         sealing.details.get("sha256") if (sealing := _sealing_of(past, token)) else None,
+        case.ending == Result.REFUSED,
+        has_both_endings or case.state == CaseState.FAILED,
     )
 
 

@@ -215,3 +215,15 @@ def test_a_designer_adds_sees_replaces_and_publishes_a_word_file(portal, no_offi
     source = page.click("Source")
     source.press("Save", source=source.soup.textarea.text.replace("street", "road"))
     assert "“street”" in page.fetch(page.url).text and "Publish version 4" not in page.click("Publish").text
+
+
+@pytest.mark.parametrize(
+    ("endings", "said"),
+    [("lost", "request was refused"), ("won", "contradictory decisions")],
+)
+def test_a_qr_code_says_that_the_request_was_refused_or_has_both_endings(portal, tmp_path, no_office, endings, said):
+    steps = "  won: {ending: granted, next: lost}\n  lost: {ending: refused}\n"
+    publish(portal, tmp_path, text=PERMIT.replace("next: repeal", f"next: {endings}") + steps)
+    address = confirmation(portal, issue(portal))
+    portal.answer("cy")
+    assert said in (text := portal.open(address).text) and "is genuine" not in text
