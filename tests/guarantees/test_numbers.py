@@ -149,7 +149,7 @@ def test_a_counter_starts_where_the_paper_register_stopped_and_staff_read_it(por
     assert "Did you mean “tickets”?" in portal.run("numbers", "start", "ticket", 5, exit=1).output
     portal.run("numbers", "start", "tickets", 400)
     admin = portal.signed_in()
-    portal.open("/admin/places", admin).click("tickets").press("Save", next="42")
+    portal.open("/admin/places", admin).click("Test").press("Save", next="42")
     reference = another_case(portal)
     assert "already given 42" in portal.run("numbers", "start", "tickets", 7, exit=1).output
     assert portal.run("numbers", "list").output.startswith("tickets\t42\t")
