@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from portal.analysis.findings import Finding, Kind
 from portal.designer.drafts import Draft
+from portal.designer.editing.reasons import gives_no_reason
 from portal.designer.glossary import Glossary
 from portal.designer.rewording import in_clerks_words, reword
 from portal.fields.choice import sample_options
@@ -32,6 +33,7 @@ class Findings:
     warnings: list[ShownFinding]
     notes: list[Message]
     failing_scenarios: int = 0
+    unexplained: tuple[model.Step, ...] = ()  # the refusals that give no reason
 
     def about(self, step: str) -> list[ShownFinding]:
         return [finding for finding in self.warnings if finding.step == step]
@@ -58,7 +60,8 @@ def findings_of(draft: Draft, language: str, patiently: bool) -> Findings | None
     ]
     notes = [in_clerks_words(note, [glossary]) for note in report.notes]
     failing = sum(not each.passed for each in validation.scenario_results(draft.site.calendar))
-    return Findings([], [*of_files, *found, *_lists_not_written(workflow, glossary)], notes, failing)
+    unexplained = tuple(filter(gives_no_reason, workflow.steps.values()))
+    return Findings([], [*of_files, *found, *_lists_not_written(workflow, glossary)], notes, failing, unexplained)
 
 
 def _lists_not_written(workflow: model.Workflow, glossary: Glossary) -> Iterator[ShownFinding]:

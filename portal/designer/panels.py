@@ -96,7 +96,11 @@ class Panels:
         ]
 
     def step(self, step: model.Step, data: Data) -> Panel:
-        return self.over(self.step_keys(step, data or {}), step, data or {}, OWN_PAGES)
+        panel = self.over(self.step_keys(step, data or {}), step, data or {}, OWN_PAGES)
+        if not step.ending or step.ending.result is not model.Result.REFUSED:
+            return panel
+        shown = [replace(each, is_rare=False) if each.key == "ending.reason" else each for each in panel.controls]
+        return replace(panel, controls=shown)
 
     def flow(self, step: model.Step, data: Data) -> Panel:
         """Make a route's panel. The outcome has a menu of its own, so that a further condition cannot replace it."""
@@ -132,7 +136,7 @@ class Panels:
         shown = [replace(each, first="role") if isinstance(each, People) else each for each in shown]
         if is_new and data["do"] == "resume" and not step.for_each:
             others = self._titles([other for other in self.workflow.steps.values() if other is not step])
-            choices = {"": Message("Nowhere yet: I will add a route"), **others}
+            choices = {"": Message("To be chosen later"), **others}
             hint = Message("The routes that this step already has are kept for the cases that did not run out of time.")
             shown.append(Menu("then", choices, name=Message("Where the case goes then"), hint=hint))
         return Panel(shown, data, ("do",))

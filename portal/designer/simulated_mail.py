@@ -51,6 +51,7 @@ def _worded(
             language=language,
             calendar=case.calendar,
             now=case.now,
+            documents=_documents_for_applicant(case),
         )
         roles = [
             Message("everyone with the role “%(role)s”", role=role).in_language(language) for role in sent.to.roles
@@ -59,6 +60,13 @@ def _worded(
         render = partial(wording.render, token=reader)
         mail = sent.letter.reworded(sent.letter.write(wording, ""), case.workflow.mails, render)
         yield SimulatedMail(", ".join([*sent.to.addresses, *roles]), mail, *_attachments(case, sent.letter))
+
+
+def _documents_for_applicant(case: MemoryCase) -> tuple[str, ...]:
+    steps = case.workflow.steps
+    shared = {name for name, step in steps.items() if step.work.document and step.work.document.for_applicant}
+    written = (each.values for each in case.written.values() if each.step in shared)
+    return tuple(values["title"] for values in written if isinstance(values, dict) and "title" in values)
 
 
 def _attachments(case: MemoryCase, letter: CaseLetter) -> tuple[dict[int, str], list[str]]:

@@ -8,7 +8,8 @@ from portal.fields import limits
 from portal.fields.parsing import Mistake, plain_digits
 from portal.i18n import Message
 
-NOT_WHOLE = Message("Enter a whole number in digits alone, such as 1200.")
+WHOLE_EXAMPLE = 1200
+NOT_WHOLE = Message("Enter a whole number in digits alone, such as %(example)s.", example=str(WHOLE_EXAMPLE))
 
 _SIGN = r"[€$£¥₹]|euros?|eur|usd|gbp|chf|cad"
 _AMOUNT = re.compile(

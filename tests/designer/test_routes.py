@@ -192,3 +192,18 @@ def test_a_deadline_asks_where_the_case_goes_and_a_fork_to_both_endings_is_named
     portal.open("/admin/design/test/steps/fee?route=1", client).press("Save", outcome="")
     page = portal.open("/admin/design/test/publish", client)
     assert "The ways part at “Fee”" in page.text and "Open the step “Fee”" in page.text
+
+
+def test_a_refusal_with_no_reason_says_so_and_can_share_the_comment_of_whoever_refuses(designer):
+    designer("/steps/boss?add=approval").press("Add", **{"title.en": "Head", "assign.role": "admin"})
+    assert [each.step for each in drafted(designer).steps["head"].task.show] == ["request", "boss"]
+    page = designer("/publish").click("without giving the applicant a reason")
+    assert "unless you share it: Boss, Head" in page.text
+    page.press("Give that comment as the reason").press("Save")
+    assert "without giving" not in designer("/publish").text
+    case = new_case(drafted(designer))
+    play(case, Move("start", answers={"email": "ada@example.org", "days": 1}))
+    play(case, Move("answer", "boss", {"comment": "Between us"}, "approve"))
+    play(case, Move("answer", "head", {"comment": "Too long"}, "reject"))
+    assert "Too long" in str(ended := next(each for each in case.events if each.type == "case.ending"))
+    assert "Between us" not in str(ended)

@@ -129,17 +129,24 @@ def _comment(required: Data) -> dict[str, Data]:
     }
 
 
-def _review(document: YamlDocument, title: Data, assign: Data) -> dict[str, Data]:
+def _read_by_review(document: YamlDocument, after: str) -> list[str]:
+    """List the request, and the decisions that every case has had once it is past this step."""
+    start, passed = document.get(("start",)), graph_of(document).dominators.get(after, {after})
+    steps = document.get(("steps",)).items()
+    return [start, *(name for name, keys in steps if name in passed and name != start and "outcomes" in (keys or {}))]
+
+
+def _review(title: Data, assign: Data, show: list[str]) -> dict[str, Data]:
     return {
         "title": title,
         "status": Message("Under review").in_every_language(),
         "assign": assign,
-        "show": [document.get(("start",))],
+        "show": list(show),
     }
 
 
-def _add_decision(document: YamlDocument, after: str, title: Data, assign: Data, onward: list[Flow]) -> str:
-    refused, name = _ending(document, Result.REFUSED), free_name(title, document.get(("steps",)), "step")
+def _add_decision(document: YamlDocument, after: str, review: dict[str, Data], onward: list[Flow]) -> str:
+    refused, name = _ending(document, Result.REFUSED), free_name(review["title"], document.get(("steps",)), "step")
     # With no "else", a new outcome or a silence has no flow: the check says so, and a case stops for staff.
     refusal = {"to": refused, "when": join_condition(name, "reject", None), "withdraw": "true"}
     keys = {
@@ -150,11 +157,13 @@ def _add_decision(document: YamlDocument, after: str, title: Data, assign: Data,
         },
         "next": [refusal, *({**flow, "when": join_condition(name, "approve", None)} for flow in onward)],
     }
-    return _create(document, _review(document, title, assign) | keys, after)
+    return _create(document, review | keys, after)
 
 
 def add_approval(document: YamlDocument, after: str, title: Data, assign: Data) -> str:
-    name = _add_decision(document, after, title, assign, _onward(document, after))
+    name = _add_decision(
+        document, after, _review(title, assign, _read_by_review(document, after)), _onward(document, after)
+    )
     divert(document, after, [name])
     return name
 
@@ -163,9 +172,11 @@ def add_parallel_review(document: YamlDocument, after: str, reviews: Sequence[tu
     """Add reviews, each a title with who answers. All must approve; one refusal ends the case."""
     keys = {"title": Message("All have approved").in_every_language(), "join": "all"}
     join = _create(document, keys | {"next": shortest(_onward(document, after))}, after)
-    names: list[str] = []
+    names, show = list[str](), _read_by_review(document, after)
     for title, assign in reviews:
-        names.append(_add_decision(document, names[-1] if names else after, title, assign, [{"to": join}]))
+        names.append(
+            _add_decision(document, names[-1] if names else after, _review(title, assign, show), [{"to": join}])
+        )
     if document.get(("steps", after, "split")) == "first":
         fork = _create(document, {"title": Message("Under review").in_every_language(), "next": names}, after)
         divert(document, after, [fork])
@@ -192,7 +203,7 @@ def add_vote(document: YamlDocument, after: str, title: Data, voters: Sequence[s
             {"to": refused, "else": "true", "withdraw": "true"},
         ],
     }
-    _create(document, _review(document, title, {"email": "{{ item }}"}) | keys, after)
+    _create(document, _review(title, {"email": "{{ item }}"}, _read_by_review(document, after)) | keys, after)
     divert(document, after, [name])
     return name
 

@@ -9,7 +9,7 @@ from portal.analysis.diagram import Diagram, lay_out
 from portal.analysis.diagram.captions import condition_caption
 from portal.caching import cached_property
 from portal.designer.additions import Addition, additions
-from portal.designer.editing import procedure, routes, signatures
+from portal.designer.editing import procedure, reasons, routes, signatures
 from portal.designer.editing.document import YamlDocument
 from portal.designer.editing.naming import rename_step
 from portal.designer.editing.only_if import may_grant
@@ -89,6 +89,16 @@ class StepPage:
         return condition_caption(workflow, when, current_language()) if when else ""
 
     @property
+    def gives_no_reason(self) -> bool:
+        return reasons.gives_no_reason(self.step)
+
+    @property
+    def commenters(self) -> list[str]:
+        """Give the titles of the steps whose comment could be this refusal's reason."""
+        names = reasons.refusing_comments(self.editor.document(), self.step.name) if self.gives_no_reason else {}
+        return [self.editor.workflow.steps[name].title.render(current_language()) for name in names]
+
+    @property
     def routes(self) -> list[str]:
         return [route_caption(self.editor.workflow, self.step, flow, current_language()) for flow in self.step.flows]
 
@@ -144,6 +154,11 @@ class StepPage:
             if skipped and skipped is not self.step and may_grant(workflow, skipped, onward):
                 granted = Message("A case that skips “%(step)s” could then be granted with nobody deciding.")
                 self.editor.losses.append(granted.with_values(step=skipped.title.render(current_language())))
+
+    def share_comments(self, document: YamlDocument, _: str) -> str:
+        if self.commenters:
+            reasons.share_comments(document, self.step.name)
+        return self.address
 
     def rename(self, document: YamlDocument, _: str) -> str:
         rename_step(document, self.step.name, name := self.editor.typed.get("name", ""))
@@ -296,5 +311,6 @@ def steps(key: str, step: str | None = None) -> ResponseReturnValue:
     if "only_if" in request.args:
         return serve_only_if(editor, whole.step)
     page = _page_asked_for(editor, whole.step)
-    actions = {"save": page.save} | ({} if page.is_new else {"remove": page.remove, "rename": page.rename})
+    others = {"remove": page.remove, "rename": page.rename, "share_comments": page.share_comments}
+    actions = {"save": page.save} | ({} if page.is_new else others)
     return editor.serve("steps", actions, page=page)

@@ -8,7 +8,7 @@ from portal.caching import cached_property
 from portal.engine.scopes import scope_of
 from portal.engine.state import CaseState, Phase, Token, TokenState
 from portal.errors import NotFound
-from portal.i18n import Message, pick
+from portal.i18n import Message, fold, pick
 from portal.services.applicants.send_backs import is_send_back
 from portal.services.applicants.sendings import Sending, sendings_of
 from portal.services.applicants.timeline import ENDINGS, SENT_BACK, Milestone, Timeline
@@ -93,7 +93,9 @@ class Overview:
         return self._standing(status if is_since else "", ENDINGS[result], tone, reasons)
 
     def _standing(self, status: str, fact: Message, tone: Tone, reasons: list[str]) -> Standing:
-        return Standing(status or fact.in_language(self.language), tone, reasons, fact if status else None)
+        said = fact.in_language(self.language)
+        adds_to_status = status and fold(status) != fold(said)
+        return Standing(status or said, tone, reasons, fact if adds_to_status else None)
 
     @property
     def timeline(self) -> list[Milestone]:

@@ -17,7 +17,7 @@ from portal.services.mail.subjects import subject_for_reader, with_subject
 from portal.services.mail.uploads import attach_uploads
 from portal.services.mail.wording import Wording
 from portal.services.rate_limits import RECEIPTS, allows
-from portal.services.records.documents import attachments
+from portal.services.records.documents import attachments, documents_of
 from portal.services.shared.lists import places_of
 from portal.services.withdrawals import withdrawal_at
 from portal.store.cases import AnswerCache
@@ -108,7 +108,14 @@ def receipt(context: MailContext, letter: letters.Receipt) -> Mail:
     return replace(mail, paragraphs=(mail.paragraphs[0], *waiting, *mail.paragraphs[1:]))
 
 
-writer(letters.Decision, _decision_stands)(to_applicant)
+@writer(letters.Decision, _decision_stands)
+def decision(context: MailContext, letter: letters.Decision) -> Mail:
+    has_documents = any(step.work.document for step in context.workflow.steps.values())
+    made = documents_of(history(context.case)) if has_documents else []
+    ready = tuple(each.title for each in made if each.for_applicant and not each.lacks_signatures)
+    return letter.write(replace(context.wording, documents=ready), _status_url(context, letter))
+
+
 writer(letters.FreshStatusLink, is_still_applicant)(to_applicant)
 writer(letters.RequestWithdrawn, is_still_applicant)(to_applicant)
 writer(letters.AddressRefused, is_still_applicant)(to_applicant)

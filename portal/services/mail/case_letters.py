@@ -7,7 +7,7 @@ from typing import Any
 
 from flask_babel import gettext
 
-from portal.delivery.mail import Mail, split_paragraphs
+from portal.delivery.mail import Mail, one_line, split_paragraphs
 from portal.engine.state import CaseState
 from portal.i18n import Message, pick
 from portal.services.applicants.send_backs import is_send_back, reasons_for_send_back
@@ -323,7 +323,9 @@ class Decision(ApplicantLetter):
             subject = gettext("Request refused: %(title)s (%(reference)s)", **wording.about)
             said = gettext("Your request “%(title)s” has been refused.", **wording.about)
         own_subject, body, reason = (pick(t or {}, wording.language) for t in (self.subject, self.body, self.reason))
-        return [own_subject or subject, *(split_paragraphs(body) or [said]), *_reason(reason)]
+        titles = " · ".join(dict.fromkeys(map(one_line, wording.documents)))
+        ready = [gettext("Ready to download, from the link below: %(titles)s", titles=titles)] if titles else []
+        return [own_subject or subject, *(split_paragraphs(body) or [said]), *_reason(reason), *ready]
 
 
 @dataclass(frozen=True, kw_only=True)

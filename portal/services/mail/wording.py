@@ -31,6 +31,7 @@ class Wording:
     calendar: Calendar
     now: datetime
     shared_reason: str | None = None  # what staff said of their move, if they chose to share it
+    documents: tuple[str, ...] = ()  # the titles of those that the applicant can open
 
     @cached_property
     def token(self) -> Token:
