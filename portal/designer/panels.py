@@ -136,7 +136,7 @@ class Panels:
         shown = [replace(each, first="role") if isinstance(each, People) else each for each in shown]
         if is_new and data["do"] == "resume" and not step.for_each:
             others = self._titles([other for other in self.workflow.steps.values() if other is not step])
-            choices = {"": Message("To be chosen later"), **others}
+            choices: Choices = {"": Message("To be chosen later"), **others}
             hint = Message("The routes that this step already has are kept for the cases that did not run out of time.")
             shown.append(Menu("then", choices, name=Message("Where the case goes then"), hint=hint))
         return Panel(shown, data, ("do",))

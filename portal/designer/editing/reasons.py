@@ -26,7 +26,7 @@ def refusing_comments(document: YamlDocument, refusal: str) -> dict[str, tuple[P
             continue
         fields = every_field(keys.get("form"), ("steps", name, "form"))
         comment = next((path for path, field in fields if field.get("name") == _COMMENT), None)
-        leading = [flow.get("when") for flow in flows_of(document, name) if flow["to"] == refusal]
+        leading = [flow.get("when", "") for flow in flows_of(document, name) if flow["to"] == refusal]
         # A comment that came with an approval was not written for the applicant.
         conditions = [when for when in leading if split_condition(name, when)[0] and not split_condition(name, when)[1]]
         if comment and conditions:
