@@ -49,7 +49,7 @@ _MESSAGES = {
         "Name each outcome that grants in a “when”, and let “else” refuse."
     ),
     Kind.BOTH_ENDINGS: Message(
-        "From “%(fork)s”, a case can reach both endings, “%(other)s” and then “%(step)s”. "
+        "A case can reach both endings, “%(other)s” and then “%(step)s”, by ways that part at “%(fork)s”. "
         "Make their flows exclude each other, or add “withdraw: true” to the first."
     ),
 }
