@@ -1,5 +1,6 @@
 """Gunicorn, configured in code."""
 
+import ctypes
 import gc
 import socket
 from collections.abc import Callable
@@ -13,13 +14,14 @@ from gunicorn.glogging import Logger
 from portal.app import create_app
 from portal.cli._support import application
 from portal.errors import Refusal
-from portal.i18n import Message
+from portal.i18n import Message, catalogue, languages
 from portal.logs import configure_logging
 from portal.services.operations.installation import require_valid_settings
 from portal.settings import Settings
 from portal.sweeps.background import Background
 
 THREADS = 4
+_M_ARENA_MAX = -8  # in glibc's malloc.h
 
 AppFactory = Callable[[Settings], Flask]
 
@@ -52,10 +54,19 @@ def serve(
     require_free_port(host, port)
     with application(settings):
         require_valid_settings()
+    for language in languages():
+        catalogue(language)  # once, and not in each thread that serves one of the first requests
+    _share_one_heap()
     server = _Server(settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", workers, pages_only, make_app)
     if greeting:
         server.cfg.set("when_ready", lambda arbiter: print(greeting, flush=True))
     server.run()
+
+
+def _share_one_heap() -> None:
+    """Keep glibc from giving each thread a heap of its own, which wastes memory as Python runs one at a time."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 class _Logger(Logger):  # type: ignore[misc]
