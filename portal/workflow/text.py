@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 
 from portal.i18n import Message, languages, pick
 from portal.money import Amount
@@ -143,8 +144,7 @@ def format_value(value: Value, language: str) -> str:
                 language
             )
         case date():
-            words = dates.format_date(value, "long", reading_locale(language))
-            return re.sub(r"^1\b", "1er", words) if language.partition("_")[0] == "fr" else words
+            return _format_day(date(value.year, value.month, value.day), language)
         case File():
             return value.name
         case RowCopy():
@@ -153,6 +153,14 @@ def format_value(value: Value, language: str) -> str:
             parts = value.values() if isinstance(value, dict) else value
             return ", ".join(filter(None, (format_value(part, language) for part in parts)))
     return str(value)
+
+
+@lru_cache(maxsize=1024)
+def _format_day(day: date, language: str) -> str:
+    from babel import dates
+
+    words = dates.format_date(day, "long", reading_locale(language))
+    return re.sub(r"^1\b", "1er", words) if language.partition("_")[0] == "fr" else words
 
 
 def join_entries(entries: Iterable[str]) -> str:
