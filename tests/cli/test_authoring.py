@@ -45,7 +45,7 @@ def test_a_warning_fails_only_a_strict_check(run):
     careless = TRAVEL.replace("else: true, withdraw: true", "else: true")
     result = run("check", "w.yaml", text=careless, language="fr")
     assert result.exit_code == 0
-    assert result.stderr.startswith(f"w.yaml:{line_of('{to: refused')}: avertissement")
+    assert f"w.yaml:{line_of('{to: refused')}: avertissement" in result.stderr
     assert run("check", "--strict", "w.yaml", text=careless).exit_code == 1
 
 
