@@ -189,7 +189,7 @@ class PostgreSQL(DatabaseServer):
 
     def disconnect_others(self, cursor):
         others = "datname = current_database() AND pid <> pg_backend_pid()"
-        cursor.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
 
     def delete_rows(self, cursor, tables):
         cursor.execute("SET session_replication_role = replica")  # no foreign keys, so any order will do
